@@ -1,0 +1,71 @@
+defaults:
+  - _self_
+  - data: synthetic
+  - model: mfcnn_gru
+  - split: time
+  - trainer: default
+  - logger: wandb
+  - experiment: null
+  - override hydra/job_logging: none
+  - override hydra/hydra_logging: none
+
+seed: 0
+output_dir: multirun_outputs
+
+# What every data set, model and protocol has. Their own files add to this and may change it.
+data:
+  name: ${hydra:runtime.choices.data}
+  root: null              # default: $SPALLBENCH_DATA/<data set>, else the platform's data folder
+  simulated: false        # true: the simulator stands in for the files
+  simulation:
+    seconds: 4.0          # per recording
+    seed: 0               # apart from `seed`, so that every job meets the same signals
+  select: {}              # tag: the values to keep
+  classes: null           # the labels to keep, in order; default: all
+  resample_to: null       # Hz; default: the lowest rate among the recordings
+  batch_size: 64
+  windows_per_class: 256  # training windows in each epoch, at random offsets
+  step: null              # samples; a fixed grid of training windows instead
+  gain: null              # [low,high]: a random factor on each training window
+
+model:
+  name: ${hydra:runtime.choices.model}
+  scaling: window         # window: zero mean and unit variance per window and channel; or none
+
+split:
+  name: ${hydra:runtime.choices.split}
+  train_ratio: 0.7        # the training side, validation included
+  val_ratio: 0.15         # of the training side
+
+noise:
+  snr_db: null            # white noise on test windows
+  train_snr_db: null      # on training windows: a value, or [low,high]
+
+hydra:
+  # Jobs name their own folders, by content.
+  output_subdir: null
+  run:
+    dir: ${output_dir}
+  sweep:
+    dir: ${output_dir}
+    subdir: .
+  job:
+    name: spallbench
+    chdir: false
+  callbacks:
+    summary:
+      _target_: spallbench.cli.sweep.SweepSummary
+  help:
+    template: |
+      Train and score bearing fault classifiers. -m sweeps over comma-separated values.
+
+        spallbench train data=cwru model=wdcnn
+        spallbench train -m data=cwru model=mfcnn_gru,cnn1d split=random,time seed=0,1,2
+
+      Choose with group=option:
+
+      $APP_CONFIG_GROUPS
+      Change with key=value, such as data.batch_size=128:
+
+      $CONFIG
+      --config-dir DIR adds your own options. --hydra-help lists the other flags.

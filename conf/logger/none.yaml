@@ -1,0 +1,1 @@
+_target_: spallbench.runs.mirror.Mirror

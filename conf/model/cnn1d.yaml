@@ -1,0 +1,5 @@
+_target_: spallbench.models.networks.cnn1d.Cnn1d
+window: 864
+filters: [64, 128, 256]
+hidden: 128
+dropout: 0.5

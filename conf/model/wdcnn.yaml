@@ -1,0 +1,3 @@
+_target_: spallbench.models.networks.wdcnn.Wdcnn
+window: 2048
+hidden: 100

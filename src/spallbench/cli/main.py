@@ -1,0 +1,21 @@
+"""The `spallbench` command."""
+
+import argparse
+import sys
+from importlib import import_module
+from importlib.metadata import version
+
+_COMMANDS = {"train": "train and score models; -m runs a sweep"}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        prog="spallbench", description="Rolling-bearing fault diagnosis benchmarks."
+    )
+    parser.add_argument("--version", action="version", version=version("spallbench"))
+    commands = parser.add_subparsers(dest="command", required=True)
+    for name, summary in _COMMANDS.items():
+        commands.add_parser(name, help=summary)
+    command = parser.parse_args(sys.argv[1:2]).command
+    del sys.argv[1]
+    import_module(f"spallbench.cli.{command}").main()

@@ -1,0 +1,1 @@
+"""From files on disk, or the simulator, to a catalog of signals."""

@@ -1,0 +1,22 @@
+"""The error that users can mend, and phrases for its messages."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(Exception):
+    """Bad settings or data. The message names the cause and the remedy; no traceback is shown."""
+
+
+def listed(names: Iterable[object], most: int = 12) -> str:
+    words = [str(name) for name in names]
+    rest = f" and {len(words) - most} more" if len(words) > most else ""
+    return ", ".join(words[:most]) + rest
+
+
+def suggest(wrong: object, choices: Iterable[object]) -> str:
+    """A sentence that points from a misspelt name to the valid ones."""
+    by_lower_case = {str(choice).lower(): choice for choice in choices}
+    close = get_close_matches(str(wrong).lower(), by_lower_case, n=1)
+    guess = f"Did you mean {by_lower_case[close[0]]}? " if close else ""
+    return f"{guess}Choose from: {listed(by_lower_case.values(), most=30)}."

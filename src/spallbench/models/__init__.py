@@ -1,0 +1,1 @@
+"""Models, free of Lightning and Hydra."""

@@ -1,0 +1,1 @@
+"""Classifier networks: (batch, channels, window) in, (batch, classes) logits out."""

@@ -1,0 +1,30 @@
+"""Dropout for large feature maps on a CPU, where drawing a mask costs more than a convolution."""
+
+from functools import lru_cache
+
+import torch
+from torch import nn
+
+_OFFSETS = 1 << 20
+
+
+class FastDropout(nn.Dropout):
+    """Cuts each mask, at a random offset, from one long mask that is drawn once.
+
+    Within a mask, the elements are independent, as in `nn.Dropout`.
+    """
+
+    def forward(self, features: torch.Tensor) -> torch.Tensor:
+        if not self.training or not 0 < self.p < 1 or features.device.type != "cpu":
+            return super().forward(features)
+        size = features.numel()
+        masks = _long_mask(_OFFSETS * (size // _OFFSETS + 2), self.p, features.dtype)
+        offset = int(torch.randint(_OFFSETS, ()))
+        return features * masks[offset : offset + size].view(features.shape)
+
+
+@lru_cache(maxsize=8)
+def _long_mask(size: int, p: float, dtype: torch.dtype) -> torch.Tensor:
+    # A generator of its own, so that a fit does not depend on whether this was cached.
+    kept = torch.rand(size, generator=torch.Generator().manual_seed(0)) >= p
+    return kept.to(dtype) / (1 - p)

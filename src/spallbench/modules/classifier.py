@@ -1,0 +1,99 @@
+"""The LightningModule of the networks that learn from labels."""
+
+import math
+
+import numpy as np
+import torch
+from pytorch_lightning import LightningModule
+from torch import nn
+from torch.nn import functional
+
+from spallbench.errors import InputError
+from spallbench.modules.schedule import WarmupPlateau
+from spallbench.scoring.classification import accuracies, confusion_matrix
+from spallbench.settings import TrainerSettings
+from spallbench.windows.datamodule import Batch
+
+Outcome = tuple[torch.Tensor, torch.Tensor]  # logits and labels
+
+
+class Classifier(LightningModule):
+    """Trains `network` with Adam and ends on the weights of its best validation epoch.
+
+    Best means the highest balanced accuracy, then the lowest loss. `history` has a row per epoch.
+    """
+
+    class_weights: torch.Tensor
+
+    def __init__(self, network: nn.Module, recipe: TrainerSettings, counts: np.ndarray) -> None:
+        """`counts` holds the number of training windows of each class in an epoch."""
+        super().__init__()
+        self.network = network
+        self.schedule = WarmupPlateau(
+            recipe.learning_rate, recipe.warmup_epochs, recipe.plateau_epochs, recipe.plateau_factor
+        )
+        balanced = counts.sum() / (len(counts) * np.maximum(counts, 1))
+        weights = balanced if recipe.class_weights else np.ones(len(counts))
+        self.register_buffer("class_weights", torch.tensor(weights).float(), persistent=False)
+        self.history: list[dict[str, float]] = []
+        self.best_epoch = 0
+        self._best_rank = (-math.inf, -math.inf)
+        self._best_weights: dict[str, torch.Tensor] = {}
+        self._outcomes: dict[str, list[Outcome]] = {"train": [], "val": []}
+
+    def configure_optimizers(self) -> torch.optim.Optimizer:
+        return torch.optim.Adam(self.parameters(), lr=self.schedule.base_rate, fused=True)
+
+    def on_train_batch_start(self, batch: Batch, batch_idx: int) -> None:
+        epochs_done = self.current_epoch + (batch_idx + 1) / self.trainer.num_training_batches
+        for group in self.trainer.optimizers[0].param_groups:
+            group["lr"] = self.schedule.rate(epochs_done)
+
+    def training_step(self, batch: Batch, batch_idx: int) -> torch.Tensor:
+        logits, labels = self._observe("train", batch)
+        return functional.cross_entropy(logits, labels, self.class_weights)
+
+    def validation_step(self, batch: Batch, batch_idx: int) -> None:
+        self._observe("val", batch)
+
+    def predict_step(self, batch: Batch, batch_idx: int) -> torch.Tensor:
+        # In float32, confident probabilities round to 1, and the ties would distort AUROC.
+        return self.network(batch.signal).cpu().double().softmax(dim=1)
+
+    def on_validation_epoch_end(self) -> None:
+        row = {
+            "epoch": self.current_epoch + 1,
+            "learning_rate": self.trainer.optimizers[0].param_groups[0]["lr"],
+            **self._summarise("train"),
+            **self._summarise("val"),
+        }
+        if not math.isfinite(row["train/loss"] + row["val/loss"]):
+            raise InputError(
+                f"Training diverged in epoch {row['epoch']}: the loss is not finite. "
+                "Lower trainer.learning_rate."
+            )
+        self.history.append(row)
+        self.schedule.end_epoch(self.current_epoch, row["val/loss"])
+        if (rank := (row["val/balanced_accuracy"], -row["val/loss"])) > self._best_rank:
+            self._best_rank, self.best_epoch = rank, row["epoch"]
+            self._best_weights = {k: v.clone() for k, v in self.network.state_dict().items()}
+
+    def on_train_end(self) -> None:
+        self.network.load_state_dict(self._best_weights)
+
+    def _observe(self, role: str, batch: Batch) -> Outcome:
+        assert batch.label is not None
+        logits = self.network(batch.signal).float()
+        self._outcomes[role].append((logits.detach(), batch.label))
+        return logits, batch.label
+
+    def _summarise(self, role: str) -> dict[str, float]:
+        logits, labels = (
+            torch.cat(parts).cpu() for parts in zip(*self._outcomes[role], strict=True)
+        )
+        self._outcomes[role].clear()
+        scores = {
+            "loss": functional.cross_entropy(logits, labels, self.class_weights.cpu()).item(),
+            **accuracies(confusion_matrix(labels.numpy(), logits.numpy())),
+        }
+        return {f"{role}/{name}": value for name, value in scores.items()}

@@ -1,0 +1,1 @@
+"""One job, from settings to run folder."""

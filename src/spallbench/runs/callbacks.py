@@ -1,0 +1,49 @@
+"""What watches a fit."""
+
+from collections.abc import Callable
+from typing import Any
+
+from pytorch_lightning import Callback, Trainer
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn, TimeRemainingColumn
+
+
+class EpochRelay(Callback):
+    """Hands on each new row of the module's history."""
+
+    def __init__(self, receive: Callable[[dict[str, float]], None]) -> None:
+        self.receive = receive
+
+    def on_train_epoch_end(self, trainer: Trainer, module: Any) -> None:
+        self.receive(module.history[-1])
+
+
+class FitProgress(Callback):
+    """One bar for the whole fit. In a log file it leaves a single line."""
+
+    def on_train_start(self, trainer: Trainer, module: Any) -> None:
+        self.bar = Progress(
+            TextColumn("  {task.description}"),
+            BarColumn(bar_width=24),
+            TimeElapsedColumn(),
+            TimeRemainingColumn(),
+            console=Console(stderr=True),
+            refresh_per_second=4,
+        )
+        self.task = self.bar.add_task("starting", total=trainer.estimated_stepping_batches)
+        self.bar.start()
+
+    def on_train_batch_end(self, *_: Any, **__: Any) -> None:
+        self.bar.advance(self.task)
+
+    def on_train_epoch_end(self, trainer: Trainer, module: Any) -> None:
+        row = module.history[-1]
+        progress = f"epoch {row['epoch']}/{trainer.max_epochs}"
+        score = f"validation {row['val/balanced_accuracy']:.1%}"
+        self.bar.update(self.task, description=f"{progress}, {score}")
+
+    def on_train_end(self, *_: Any, **__: Any) -> None:
+        if hasattr(self, "bar"):
+            self.bar.stop()
+
+    on_exception = on_train_end

@@ -1,0 +1,95 @@
+"""One fold: fit or reuse, predict, score."""
+
+import logging
+import time
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from spallbench.runs.fit_store import stored_or_new
+from spallbench.runs.hardware import Hardware
+from spallbench.runs.identity import fit_hash
+from spallbench.runs.mirror import Mirror
+from spallbench.runs.training import build_module, predict, train
+from spallbench.scoring.classification import confusion_matrix, overall_metrics
+from spallbench.splits.audit import Audit
+from spallbench.windows.datamodule import WindowDataModule
+
+log = logging.getLogger(__name__)
+
+
+class FoldOutcome(NamedTuple):
+    record: dict[str, Any]  # its entry under `folds` in result.json
+    predictions: pl.DataFrame
+
+
+class FoldJob:
+    """Building one checks the model's settings, before any logger starts."""
+
+    def __init__(self, number: int, windows: WindowDataModule, audit: Audit) -> None:
+        self.number, self.windows, self.audit = number, windows, audit
+        network = build_module(windows.settings, windows).network
+        self.parameters = sum(p.numel() for p in network.parameters() if p.requires_grad)
+
+    def run(self, identity: dict[str, Any], hardware: Hardware, mirror: Mirror) -> FoldOutcome:
+        windows, settings = self.windows, self.windows.settings
+        counts = self._window_counts()
+        log.info(
+            "Windows: %s training per epoch, %s validation, %s test.",
+            *(f"{counts[role]:,}" for role in ("train", "val", "test")),
+        )
+        module = build_module(settings, windows)
+        on_epoch = partial(mirror.log_epoch, self.number)
+        fit, reused = stored_or_new(
+            Path(settings.output_dir),
+            identity,
+            self.number,
+            lambda: train(module, windows, hardware, on_epoch),
+        )
+        if reused:
+            log.info("Reusing the fit %s.", fit_hash(identity))
+            for row in fit.history:
+                on_epoch(row)
+
+        started = time.perf_counter()
+        probabilities = predict(module, fit, windows, hardware)
+        timing = {"fit_seconds": fit.seconds, "predict_seconds": time.perf_counter() - started}
+        labels = windows.labels(windows.test)
+        record = {
+            "fold": self.number,
+            "metrics": overall_metrics(labels, probabilities),
+            "confusion_matrix": confusion_matrix(labels, probabilities).tolist(),
+            "windows": counts,
+            "audit": self.audit._asdict(),
+            "best_epoch": fit.best_epoch,
+            "val_balanced_accuracy": fit.history[fit.best_epoch - 1]["val/balanced_accuracy"],
+            "fit_reused": reused,
+            "timing": timing,
+        }
+        return FoldOutcome(record, self._prediction_table(probabilities))
+
+    def _window_counts(self) -> dict[str, Any]:
+        catalog, counts = self.windows.catalog, self.windows.counts()
+        return {
+            **{role: int(per_class.sum()) for role, per_class in counts.items()},
+            "seconds": self.windows.settings.model.window / catalog.recordings["fs"][0],
+            "per_class": {
+                name: {role: int(per_class[index]) for role, per_class in counts.items()}
+                for index, name in enumerate(catalog.classes)
+            },
+        }
+
+    def _prediction_table(self, probabilities: np.ndarray) -> pl.DataFrame:
+        catalog, test = self.windows.catalog, self.windows.test
+        return catalog.recordings[test.row].select(
+            pl.lit(self.number).alias("fold"),
+            "recording",
+            "bearing",
+            (pl.Series(test.first) / pl.col("fs")).alias("start"),
+            "label",
+            predicted=pl.Series(catalog.classes).gather(probabilities.argmax(axis=1)),
+            scores=pl.Series(probabilities).arr.to_list(),
+        )

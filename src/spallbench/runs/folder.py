@@ -1,0 +1,85 @@
+"""`<output_dir>/runs/<name>/`: the record of one job."""
+
+import json
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import polars as pl
+from omegaconf import OmegaConf
+
+from spallbench.digests import digest
+from spallbench.settings import Settings
+from spallbench.storage import publishing, write_json
+
+FORMAT = 1
+_CONFIG, _RESULT, _PREDICTIONS = "config.yaml", "result.json", "predictions.parquet"
+_FAILED = "-failed"
+
+
+class Run(NamedTuple):
+    folder: Path
+    config: dict[str, Any]
+    result: dict[str, Any]
+
+
+def defining_settings(config: dict[str, Any]) -> dict[str, Any]:
+    """The settings that say what was run, as opposed to where and how it was shown."""
+    trainer = {k: v for k, v in config["trainer"].items() if k != "enable_progress_bar"}
+    kept = {key: value for key, value in config.items() if key not in ("output_dir", "logger")}
+    return {**kept, "trainer": trainer}
+
+
+def run_name(settings: Settings) -> str:
+    data = settings.data.name + ("-simulated" if settings.data.simulated else "")
+    words = f"{data}-{settings.model.name}-{settings.split.name}-seed{settings.seed}"
+    code = digest(defining_settings(settings.model_dump()))[:10]
+    return re.sub(r"[^\w-]", "_", f"{words[:100]}-{code}")
+
+
+def result_header(settings: Settings, status: str) -> dict[str, Any]:
+    return {
+        "format": FORMAT,
+        "status": status,
+        "model": settings.model.name,
+        "data": settings.data.name,
+        "split": settings.split.name,
+        "seed": settings.seed,
+        "simulated": settings.data.simulated,
+        "noise": settings.noise.model_dump(),
+    }
+
+
+def write_run(settings: Settings, result: dict[str, Any], predictions: pl.DataFrame) -> Run:
+    run = _write(settings, run_name(settings), result, predictions)
+    earlier_failure = run.folder.with_name(run.folder.name + _FAILED)
+    with suppress(OSError):
+        (earlier_failure / _RESULT).unlink()
+        (earlier_failure / _CONFIG).unlink()
+        earlier_failure.rmdir()
+    return run
+
+
+def write_failure(settings: Settings, reason: str) -> Run:
+    """In a folder of its own, so that it never replaces a result."""
+    result = {**result_header(settings, "failed"), "reason": reason}
+    return _write(settings, run_name(settings) + _FAILED, result, None)
+
+
+def read_run(folder: Path) -> Run:
+    config: Any = OmegaConf.to_container(OmegaConf.load(folder / _CONFIG))
+    return Run(folder, config, json.loads((folder / _RESULT).read_bytes()))
+
+
+def _write(
+    settings: Settings, name: str, result: dict[str, Any], predictions: pl.DataFrame | None
+) -> Run:
+    output_dir, config = Path(settings.output_dir), settings.model_dump()
+    run = Run(output_dir / "runs" / name, config, result)
+    with publishing(output_dir, run.folder, _RESULT) as draft:
+        OmegaConf.save(config, draft / _CONFIG)
+        write_json(draft / _RESULT, result)
+        if predictions is not None:
+            predictions.write_parquet(draft / _PREDICTIONS)
+    return run

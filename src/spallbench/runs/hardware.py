@@ -1,0 +1,46 @@
+"""The device and precision that a job really uses."""
+
+from typing import Literal, NamedTuple
+
+import torch
+
+from spallbench.errors import InputError
+from spallbench.settings import TrainerSettings
+
+
+class Hardware(NamedTuple):
+    device: str
+    precision: Literal["32-true", "bf16-mixed"]
+
+
+def choose_hardware(trainer: TrainerSettings) -> Hardware:
+    present = {"cuda": torch.cuda.is_available(), "mps": torch.mps.is_available(), "cpu": True}
+    allowed = {"auto": present, "gpu": ("cuda", "mps")}.get(
+        trainer.accelerator, (trainer.accelerator,)
+    )
+    device = next((name for name in allowed if present[name]), None)
+    if device is None:
+        raise InputError(
+            f"trainer.accelerator={trainer.accelerator}, but PyTorch finds no such GPU. "
+            "Install a GPU build of PyTorch, or use trainer.accelerator=auto."
+        )
+    if trainer.precision != "32-true" and has_bf16(device):
+        return Hardware(device, "bf16-mixed")
+    if trainer.precision == "bf16-mixed":
+        raise InputError(
+            f"This {device} has no bf16 instructions, and emulating them is slow. "
+            "Use trainer.precision=auto."
+        )
+    return Hardware(device, "32-true")
+
+
+def has_bf16(device: str) -> bool:
+    if device == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    instructions = torch.cpu.get_capabilities()
+    return (
+        device == "cpu"
+        and any(instructions.get(name) for name in ("avx512_bf16", "amx_bf16"))
+        and torch.backends.mkldnn.is_available()
+        and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+    )

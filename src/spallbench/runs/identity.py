@@ -1,0 +1,48 @@
+"""What makes two fits the same."""
+
+from importlib.metadata import version
+from typing import Any
+
+from spallbench.digests import PACKAGE, digest, source_digest
+from spallbench.runs.building import named_objects
+from spallbench.runs.hardware import Hardware
+from spallbench.settings import Settings
+
+_LIBRARIES = (
+    "spallbench",
+    "torch",
+    "pytorch-lightning",
+    "torchmetrics",
+    "numpy",
+    "scipy",
+    "polars",
+)
+# Anything not listed here counts, so a new setting refits until someone decides otherwise.
+_CANNOT_CHANGE_A_FIT: dict[str, Any] = {
+    "output_dir": True,
+    "logger": True,
+    "data": {"name", "root"},
+    "model": {"name"},
+    "split": {"name"},
+    "noise": {"snr_db"},
+    "trainer": {"enable_progress_bar", "accelerator", "precision"},  # Hardware has the real ones
+}
+
+
+def library_versions() -> dict[str, str]:
+    return {name: version(name) for name in _LIBRARIES}
+
+
+def fit_identity(settings: Settings, fingerprint: str, hardware: Hardware) -> dict[str, Any]:
+    config = settings.model_dump(exclude=_CANNOT_CHANGE_A_FIT)
+    return {
+        "config": config,
+        "data_fingerprint": fingerprint,
+        **hardware._asdict(),
+        "versions": library_versions(),
+        "source": source_digest([PACKAGE], named_objects(config)),
+    }
+
+
+def fit_hash(identity: dict[str, Any]) -> str:
+    return digest(identity)[:16]

@@ -1,0 +1,45 @@
+"""Copies of a run for other tools. The run folder stays the record."""
+
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from spallbench.runs.folder import run_name
+from spallbench.settings import Settings
+
+
+class Mirror:
+    """`logger=none`, and the calls that every logger receives."""
+
+    def start(self, settings: Settings, sweep: str | None) -> None:
+        """Called once, before training."""
+
+    def log_epoch(self, fold: int, row: dict[str, float]) -> None:
+        """Called for each epoch, also of a reused fit."""
+
+    def log_result(self, result: dict[str, Any]) -> None:
+        """Called with the contents of `result.json`."""
+
+    def finish(self, succeeded: bool) -> None:
+        """Called last, whatever happened after `start`."""
+
+
+class CsvMirror(Mirror):
+    """`<output_dir>/csv/<run>/metrics.csv`: a row per epoch, then one of test metrics."""
+
+    def start(self, settings: Settings, sweep: str | None) -> None:
+        self.path = Path(settings.output_dir, "csv", run_name(settings), "metrics.csv")
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        self.simulated = settings.data.simulated
+        self.rows: list[dict[str, Any]] = []
+
+    def log_epoch(self, fold: int, row: dict[str, float]) -> None:
+        self._append({"fold": fold, **row})
+
+    def log_result(self, result: dict[str, Any]) -> None:
+        self._append({f"test/{name}": value for name, value in result["metrics"].items()})
+
+    def _append(self, row: dict[str, Any]) -> None:
+        self.rows.append({"simulated": self.simulated, **row})
+        pl.DataFrame(self.rows, infer_schema_length=None).write_csv(self.path)

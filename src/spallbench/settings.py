@@ -1,0 +1,153 @@
+"""The type and valid range of every setting. Defaults and their meaning are in conf/."""
+
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+)
+
+from spallbench.errors import InputError
+
+MAX_WINDOWS = 10_000_000
+
+
+def _as_list(value: Any) -> Any:
+    return value if isinstance(value, list) else [value]
+
+
+def _distinct(values: list[Any]) -> list[Any]:
+    if not values or len(set(values)) < len(values):
+        raise ValueError("give at least one value, and none twice")
+    return values
+
+
+def _as_range(value: Any) -> Any:
+    return value if isinstance(value, list) else [value, value]
+
+
+def _ascending(bounds: list[float]) -> list[float]:
+    if len(bounds) != 2 or bounds[0] > bounds[1]:
+        raise ValueError("give one number, or a range as [low,high]")
+    return bounds
+
+
+def _ratio(value: float) -> float:
+    if not 0 < value < 1:
+        raise ValueError("give a fraction between 0 and 1, exclusive, such as 0.7")
+    return value
+
+
+T = TypeVar("T")
+OneOrMore = Annotated[list[T], BeforeValidator(_as_list), AfterValidator(_distinct)]
+Range = Annotated[list[T], BeforeValidator(_as_range), AfterValidator(_ascending)]
+Ratio = Annotated[float, AfterValidator(_ratio)]
+Decibels = Annotated[float, Field(ge=-100, le=200)]
+Seed = Annotated[int, Field(ge=0, lt=2**32)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True
+    )
+
+
+class Component(Section):
+    """A section that names a class. Keys not declared here go to its constructor."""
+
+    model_config = ConfigDict(extra="allow", serialize_by_alias=True)
+    target: str = Field(alias="_target_")
+
+
+class SimulationSettings(Section):
+    seconds: Annotated[float, Field(ge=0.01, le=600)]
+    seed: Seed
+
+
+class DataSettings(Section):
+    name: str
+    reader: Component
+    root: str | None
+    simulated: bool
+    simulation: SimulationSettings
+    select: dict[str, OneOrMore[float | str] | None]
+    label: OneOrMore[str]
+    classes: OneOrMore[str] | None
+    channels: OneOrMore[str]
+    resample_to: Annotated[int, Field(ge=100, le=1_000_000)] | None
+    batch_size: Annotated[int, Field(ge=2, le=65_536)]
+    step: PositiveInt | None
+    windows_per_class: Annotated[int, Field(ge=1, le=1_000_000)]
+    gain: Range[PositiveFloat] | None
+
+
+class ModelSettings(Component):
+    name: str
+    window: Annotated[int, Field(ge=2)]
+    scaling: Literal["window", "none"]
+
+
+class SplitSettings(Component):
+    name: str
+    train_ratio: Ratio
+    val_ratio: Ratio
+
+
+class NoiseSettings(Section):
+    snr_db: Decibels | None
+    train_snr_db: Range[Decibels] | None
+
+
+class TrainerSettings(Section):
+    max_epochs: PositiveInt
+    learning_rate: PositiveFloat
+    warmup_epochs: NonNegativeInt
+    plateau_epochs: PositiveInt
+    plateau_factor: Ratio
+    class_weights: bool
+    accelerator: Literal["auto", "cpu", "gpu", "cuda", "mps"]
+    precision: Literal["auto", "32-true", "bf16-mixed"]
+    enable_progress_bar: bool
+
+
+class Settings(Section):
+    data: DataSettings
+    model: ModelSettings
+    split: SplitSettings
+    noise: NoiseSettings
+    trainer: TrainerSettings
+    logger: Component
+    seed: Seed
+    output_dir: str
+
+
+def flatten(config: Any, prefix: str = "") -> dict[str, Any]:
+    """Nested settings under the dotted keys that users type."""
+    flat = {}
+    for key, value in config.items():
+        name = f"{prefix}{key}"
+        flat.update(flatten(value, f"{name}.") if isinstance(value, dict) else {name: value})
+    return flat
+
+
+def parse_settings(config: dict[str, Any]) -> Settings:
+    try:
+        return Settings.model_validate(config)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        key = ".".join(part for part in problem["loc"] if isinstance(part, str))
+        if problem["type"] == "extra_forbidden":
+            message = f"{key} is not a setting. Add --help to see them all."
+        elif problem["type"] == "missing":
+            message = f"{key} is not set. Add it to the YAML file."
+        else:
+            reason = problem["msg"].removeprefix("Value error, ").replace("Input should", "it must")
+            message = f"{key}={problem['input']} is not valid: {reason}."
+        raise InputError(message) from error

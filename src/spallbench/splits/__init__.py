@@ -1,0 +1,1 @@
+"""Protocols that give each stretch of a recording a role, and their audit."""

@@ -1,0 +1,75 @@
+"""What every protocol takes and returns.
+
+A protocol returns spans: a table of `recording`, `start` and `stop` in seconds, `role` and `fold`.
+"""
+
+from abc import ABC, abstractmethod
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from spallbench.datasets.catalog import Catalog
+from spallbench.errors import InputError
+from spallbench.settings import MAX_WINDOWS
+
+ROLES = ("train", "val", "test")
+
+
+class WindowSpec(NamedTuple):
+    """In samples. Without a `step`, training windows lie at random offsets."""
+
+    length: int
+    step: int | None = None
+
+
+class Splitter(ABC):
+    may_share_samples = False
+
+    @abstractmethod
+    def split(self, catalog: Catalog, window: WindowSpec, seed: int) -> pl.DataFrame:
+        """The spans, from the catalog's table alone."""
+
+
+def as_spans(stretches: pl.DataFrame, fold: int = 0) -> pl.DataFrame:
+    """Spans from a table of `recording`, `fs`, `role`, and `first` and `end` in samples."""
+    return stretches.select(
+        "recording",
+        start=pl.col("first") / pl.col("fs"),
+        stop=pl.col("end") / pl.col("fs"),
+        role="role",
+        fold=pl.lit(fold),
+    )
+
+
+def in_samples(spans: pl.DataFrame, catalog: Catalog) -> pl.DataFrame:
+    """The spans with their recordings' columns, and with `first` and `end` in samples."""
+    return spans.join(catalog.recordings, on="recording", maintain_order="left").with_columns(
+        first=(pl.col("start") * pl.col("fs")).round().cast(pl.Int64),
+        end=(pl.col("stop") * pl.col("fs")).round().cast(pl.Int64),
+    )
+
+
+def window_grid(
+    first: np.ndarray, end: np.ndarray, length: int, step: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each window that fits: the number of its stretch, and its first sample."""
+    counts = np.maximum((end - first - length) // step + 1, 0)
+    if counts.sum() > MAX_WINDOWS:
+        raise InputError(
+            f"A step of {step} gives {counts.sum():,} windows; the limit is {MAX_WINDOWS:,}. "
+            "Raise data.step, or select fewer recordings."
+        )
+    stretch = np.repeat(np.arange(len(counts)), counts)
+    position = np.arange(counts.sum()) - (counts.cumsum() - counts)[stretch]
+    return stretch, first[stretch] + step * position
+
+
+def require_one_window(catalog: Catalog, window: WindowSpec) -> None:
+    short = catalog.recordings.filter(pl.col("length") < window.length)
+    if short.height:
+        raise InputError(
+            f"Recording {short['recording'][0]} has {short['length'][0]:,} samples at "
+            f"{short['fs'][0]:g} Hz, shorter than the window of {window.length:,}. "
+            "Lower model.window, or remove the recording."
+        )

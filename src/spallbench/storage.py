@@ -1,0 +1,43 @@
+"""Writing that survives parallel jobs and killed ones."""
+
+import json
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock
+
+
+def write_json(path: Path, value: object) -> None:
+    path.write_text(json.dumps(value, indent=2, allow_nan=False) + "\n", encoding="utf-8")
+
+
+def lock(root: Path, name: str) -> FileLock:
+    """A lock between processes, which the system releases if its holder dies."""
+    (root / ".locks").mkdir(parents=True, exist_ok=True)
+    return FileLock(root / ".locks" / name)
+
+
+@contextmanager
+def publishing(root: Path, folder: Path, marker: str) -> Iterator[Path]:
+    """Yield an empty folder whose files then appear in `folder`, which lies under `root`.
+
+    Whoever sees the file `marker` in `folder` sees all the files that were written with it.
+    Other files there, such as a user's notes, stay.
+    """
+    draft = root / ".drafts" / uuid.uuid4().hex
+    draft.mkdir(parents=True)
+    try:
+        yield draft
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with lock(root, "publish"):
+            if folder.exists():
+                (folder / marker).unlink(missing_ok=True)
+                for file in sorted(draft.iterdir(), key=lambda file: file.name == marker):
+                    file.replace(folder / file.name)
+            else:
+                draft.rename(folder)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)

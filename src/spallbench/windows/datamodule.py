@@ -1,0 +1,127 @@
+"""The LightningDataModule: one fold's spans, cut into batches."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+import torch
+from numpy.lib.stride_tricks import sliding_window_view
+from pytorch_lightning import LightningDataModule
+
+from spallbench.datasets.catalog import Catalog
+from spallbench.digests import seed_from
+from spallbench.dsp.kinematics import FaultOrders
+from spallbench.settings import Settings
+from spallbench.splits.spans import ROLES, in_samples
+from spallbench.windows.augmentation import augment
+from spallbench.windows.noise import add_noise, noise_at
+from spallbench.windows.placement import Windows, at_random_offsets, on_grid
+
+
+class Batch(NamedTuple):
+    signal: torch.Tensor  # (batch, channels, window)
+    label: torch.Tensor | None  # withheld for test windows
+    shaft_hz: torch.Tensor  # (batch, channels); NaN where unknown
+    orders: torch.Tensor  # (batch, channels, 4), as in FaultOrders; NaN where unknown
+
+
+@dataclass(frozen=True)
+class Batches:
+    windows: Windows
+    size: int
+    make: Callable[[Windows], Batch]
+
+    def __len__(self) -> int:
+        # BatchNorm cannot train on one window, so a lone last one joins the batch before it.
+        return max(1, -(-(len(self.windows.row) - 1) // self.size))
+
+    def __iter__(self) -> Iterator[Batch]:
+        starts = [index * self.size for index in range(len(self))]
+        for start, stop in zip(starts, [*starts[1:], None], strict=True):
+            yield self.make(self.windows.take(slice(start, stop)))
+
+
+class WindowDataModule(LightningDataModule):
+    """Holds positions only and cuts each batch from the catalog, so overlap costs no memory."""
+
+    def __init__(self, catalog: Catalog, spans: pl.DataFrame, settings: Settings) -> None:
+        super().__init__()
+        self.catalog, self.settings = catalog, settings
+        length, step = settings.model.window, settings.data.step
+        stretches = in_samples(spans, catalog).sort("index", "first")
+        self._training = stretches.filter(role="train")
+        self._grid = on_grid(self._training, length, step) if step else None
+        self.val = on_grid(stretches.filter(role="val"), length, length)
+        self.test = on_grid(stretches.filter(role="test"), length, length)
+
+        self._view = sliding_window_view(catalog.samples, length, axis=1).swapaxes(0, 1)
+        self._offset = catalog.recordings["offset"].to_numpy()
+        self._class_index = catalog.recordings["class_index"].to_numpy()
+        shape = (catalog.recordings.height, len(catalog.samples))
+        kinematics = catalog.signals.select("shaft_hz", *FaultOrders._fields).to_numpy()
+        self._kinematics = kinematics.astype(np.float32).reshape(*shape, -1)
+        self._digests = catalog.signals["digest"].to_numpy().reshape(shape)
+
+    def training_windows(self, epoch: int) -> Windows:
+        chance = self._generator("positions", epoch)
+        length, per_class = self.settings.model.window, self.settings.data.windows_per_class
+        windows = self._grid or at_random_offsets(self._training, length, per_class, chance)
+        return windows.take(chance.permutation(len(windows.row)))
+
+    def labels(self, windows: Windows) -> np.ndarray:
+        return self._class_index[windows.row]
+
+    def counts(self) -> dict[str, np.ndarray]:
+        """Windows per class in each role; for training, in one epoch."""
+        by_role = zip(ROLES, (self.training_windows(0), self.val, self.test), strict=True)
+        classes = len(self.catalog.classes)
+        return {role: np.bincount(self.labels(w), minlength=classes) for role, w in by_role}
+
+    def train_dataloader(self) -> Batches:
+        """One epoch's batches. The Trainer must ask again for each epoch."""
+        epoch = self.trainer.current_epoch if self.trainer else 0
+        chance = self._generator("augmentation", epoch)
+        gain, snr_db = self.settings.data.gain, self.settings.noise.train_snr_db
+        return self._batches(
+            self.training_windows(epoch),
+            lambda windows: augment(self._cut(windows), gain, snr_db, chance),
+        )
+
+    def val_dataloader(self) -> Batches:
+        return self._batches(self.val, self._cut)
+
+    def predict_dataloader(self) -> Batches:
+        return self._batches(self.test, self._cut_with_test_noise, labelled=False)
+
+    def _generator(self, purpose: str, epoch: int) -> np.random.Generator:
+        return np.random.default_rng(seed_from(purpose, self.settings.seed, epoch))
+
+    def _cut(self, windows: Windows) -> np.ndarray:
+        return np.ascontiguousarray(self._view[self._offset[windows.row] + windows.first])
+
+    def _cut_with_test_noise(self, windows: Windows) -> np.ndarray:
+        clean, snr_db = self._cut(windows), self.settings.noise.snr_db
+        if snr_db is None:
+            return clean
+        noise = [
+            [
+                noise_at(self.settings.seed, signal, int(first), clean.shape[-1])
+                for signal in signals
+            ]
+            for signals, first in zip(self._digests[windows.row], windows.first, strict=True)
+        ]
+        return add_noise(clean, np.array(noise), snr_db)
+
+    def _batches(
+        self, windows: Windows, cut: Callable[[Windows], np.ndarray], labelled: bool = True
+    ) -> Batches:
+        def make(part: Windows) -> Batch:
+            kinematics = torch.from_numpy(self._kinematics[part.row])
+            label = torch.from_numpy(self.labels(part)) if labelled else None
+            return Batch(
+                torch.from_numpy(cut(part)), label, kinematics[..., 0], kinematics[..., 1:]
+            )
+
+        return Batches(windows, self.settings.data.batch_size, make)

@@ -1,0 +1,31 @@
+"""White noise at a stated signal-to-noise ratio."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from spallbench.digests import seed_from
+
+_BLOCK = 1 << 14
+
+
+def add_noise(windows: np.ndarray, noise: np.ndarray, snr_db: float | np.ndarray) -> np.ndarray:
+    """Scale unit noise to each window and channel. A sensor's offset does not count as power."""
+    level = windows.std(axis=-1, keepdims=True) * 10 ** (-snr_db / 20)
+    return windows + level.astype(np.float32) * noise
+
+
+def noise_at(seed: int, signal: str, first: int, length: int) -> np.ndarray:
+    """Unit noise that depends only on the seed, the signal and each sample's position in it.
+
+    Models with different windows therefore meet the same noise.
+    """
+    blocks = range(first // _BLOCK, (first + length - 1) // _BLOCK + 1)
+    noise = np.concatenate([_block(seed, signal, index) for index in blocks])
+    return noise[first % _BLOCK :][:length]
+
+
+@lru_cache(maxsize=64)
+def _block(seed: int, signal: str, index: int) -> np.ndarray:
+    chance = np.random.default_rng(seed_from("test noise", seed, signal, index))
+    return chance.standard_normal(_BLOCK, dtype=np.float32)

@@ -1,0 +1,36 @@
+"""Where windows lie inside spans."""
+
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from spallbench.splits.spans import window_grid
+
+
+class Windows(NamedTuple):
+    row: np.ndarray  # in `Catalog.recordings`
+    first: np.ndarray  # sample of that recording
+
+    def take(self, index: np.ndarray | slice) -> "Windows":
+        return Windows(self.row[index], self.first[index])
+
+
+def on_grid(stretches: pl.DataFrame, length: int, step: int) -> Windows:
+    first, end, row = (stretches[name].to_numpy() for name in ("first", "end", "index"))
+    stretch, firsts = window_grid(first, end, length, step)
+    return Windows(row[stretch], firsts)
+
+
+def at_random_offsets(
+    stretches: pl.DataFrame, length: int, per_class: int, chance: np.random.Generator
+) -> Windows:
+    """The same number of windows for each class; within a class, every offset is as likely."""
+    rows, firsts = [], []
+    for members in stretches.partition_by("class_index", maintain_order=True):
+        first, end, row = (members[name].to_numpy() for name in ("first", "end", "index"))
+        offsets = np.maximum(end - first - length + 1, 0)
+        stretch = chance.choice(len(offsets), per_class, p=offsets / offsets.sum())
+        rows.append(row[stretch])
+        firsts.append(first[stretch] + chance.integers(offsets[stretch]))
+    return Windows(np.concatenate(rows), np.concatenate(firsts))

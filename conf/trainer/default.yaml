@@ -1,7 +1,7 @@
-max_epochs: 20
+max_epochs: 25
 learning_rate: 0.001
-warmup_epochs: 1
-plateau_epochs: 5     # without a lower validation loss, before the rate is cut
+warmup: 0.2           # the share of the epochs over which the rate rises
+plateau_epochs: 3     # without a lower validation loss, before the rate is cut
 plateau_factor: 0.5
 class_weights: true   # inverse to each class's training windows
 accelerator: auto     # or cpu, gpu

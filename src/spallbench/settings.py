@@ -8,7 +8,6 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
-    NonNegativeInt,
     PositiveFloat,
     PositiveInt,
     ValidationError,
@@ -108,7 +107,7 @@ class NoiseSettings(Section):
 class TrainerSettings(Section):
     max_epochs: PositiveInt
     learning_rate: PositiveFloat
-    warmup_epochs: NonNegativeInt
+    warmup: Annotated[float, Field(ge=0, le=1)]
     plateau_epochs: PositiveInt
     plateau_factor: Ratio
     class_weights: bool

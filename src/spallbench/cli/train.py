@@ -29,7 +29,7 @@ def main() -> None:
     os.environ["HYDRA_FULL_ERROR"] = "1"  # so that Hydra's errors arrive below
     try:
         hydra.main("pkg://spallbench.conf", "config", version_base="1.3")(_job)()
-    except (HydraException, OmegaConfBaseException, YAMLError) as error:
+    except (HydraException, OmegaConfBaseException, YAMLError, ValueError) as error:
         print_error(explain_config_error(error))
         sys.exit(2)
     except OSError as error:

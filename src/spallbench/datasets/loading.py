@@ -30,7 +30,7 @@ def load_catalog(reader: Reader, data: DataSettings, progress_bar: bool = False)
     expected = task.selected(documented, data)
     recordings = sorted(task.selected(present, data), key=lambda recording: recording.name)
     classes = _classes(reader, data, expected, recordings)
-    task.check_tags_are_stated(recordings, data)
+    task.check_tags_are_stated(recordings, documented, data)
 
     cache = Cache()
     source = Source(reader, data, _common_rate(recordings, data), cache)

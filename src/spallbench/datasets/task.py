@@ -44,10 +44,17 @@ def check_names(known: Sequence[Recording], data: DataSettings) -> None:
             raise InputError(f"data={data.name} has no class {name}. {suggest(name, labels)}")
 
 
-def check_tags_are_stated(recordings: Sequence[Recording], data: DataSettings) -> None:
+def check_tags_are_stated(
+    recordings: Sequence[Recording], documented: Sequence[Recording], data: DataSettings
+) -> None:
+    """Some copies omit a fact that every recording has; a filter on it would pass them all."""
     for tag, values in data.select.items():
-        if values is not None and not any(tag in recording.tags for recording in recordings):
-            raise InputError(f"No selected recording states its {tag}. Set data.select.{tag}=null.")
+        universal = all(tag in recording.tags for recording in documented)
+        silent = next((r for r in recordings if tag not in r.tags), None)
+        if values is not None and universal and silent:
+            raise InputError(
+                f"Recording {silent.name} does not state its {tag}. Set data.select.{tag}=null."
+            )
     for recording in recordings:
         if not label_of(recording, data):
             raise InputError(

@@ -1,6 +1,7 @@
 """The LightningModule of the networks that learn from labels."""
 
 import math
+from collections import deque
 
 import numpy as np
 import torch
@@ -9,12 +10,14 @@ from torch import nn
 from torch.nn import functional
 
 from spallbench.errors import InputError
+from spallbench.modules.batch_norm import remeasure_batch_norm
 from spallbench.modules.schedule import WarmupPlateau
 from spallbench.scoring.classification import accuracies, confusion_matrix
 from spallbench.settings import TrainerSettings
 from spallbench.windows.datamodule import Batch
 
 Outcome = tuple[torch.Tensor, torch.Tensor]  # logits and labels
+_BATCH_NORM_WINDOWS = 512
 
 
 class Classifier(LightningModule):
@@ -29,8 +32,9 @@ class Classifier(LightningModule):
         """`counts` holds the number of training windows of each class in an epoch."""
         super().__init__()
         self.network = network
+        warmup_epochs = recipe.warmup * recipe.max_epochs
         self.schedule = WarmupPlateau(
-            recipe.learning_rate, recipe.warmup_epochs, recipe.plateau_epochs, recipe.plateau_factor
+            recipe.learning_rate, warmup_epochs, recipe.plateau_epochs, recipe.plateau_factor
         )
         balanced = counts.sum() / (len(counts) * np.maximum(counts, 1))
         weights = balanced if recipe.class_weights else np.ones(len(counts))
@@ -40,6 +44,7 @@ class Classifier(LightningModule):
         self._best_rank = (-math.inf, -math.inf)
         self._best_weights: dict[str, torch.Tensor] = {}
         self._outcomes: dict[str, list[Outcome]] = {"train": [], "val": []}
+        self._latest_signals: deque[torch.Tensor] = deque()
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
         return torch.optim.Adam(self.parameters(), lr=self.schedule.base_rate, fused=True)
@@ -50,8 +55,16 @@ class Classifier(LightningModule):
             group["lr"] = self.schedule.rate(epochs_done)
 
     def training_step(self, batch: Batch, batch_idx: int) -> torch.Tensor:
+        self._latest_signals.append(batch.signal)
+        if (len(self._latest_signals) - 1) * len(batch.signal) >= _BATCH_NORM_WINDOWS:
+            self._latest_signals.popleft()
         logits, labels = self._observe("train", batch)
         return functional.cross_entropy(logits, labels, self.class_weights)
+
+    def on_validation_epoch_start(self) -> None:
+        with self.trainer.precision_plugin.forward_context():
+            remeasure_batch_norm(self.network, self._latest_signals)
+        self._latest_signals.clear()
 
     def validation_step(self, batch: Batch, batch_idx: int) -> None:
         self._observe("val", batch)

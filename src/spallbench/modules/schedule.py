@@ -12,7 +12,7 @@ class WarmupPlateau:
     """
 
     base_rate: float
-    warmup_epochs: int
+    warmup_epochs: float
     plateau_epochs: int
     plateau_factor: float
     lowest_loss: float = math.inf

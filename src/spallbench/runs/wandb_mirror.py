@@ -2,6 +2,7 @@
 
 import logging
 import os
+from functools import partial
 from typing import Any
 
 from spallbench.errors import InputError, suggest
@@ -15,6 +16,8 @@ _MODES = ("auto", "online", "offline")
 
 
 class WandbMirror(Mirror):
+    out_of_reach = False  # so that a sweep waits for the server once, not in every job
+
     def __init__(self, project: str, entity: str | None, group: str | None, mode: str) -> None:
         if mode not in _MODES:
             raise InputError(f"logger.mode={mode} is not valid. {suggest(mode, _MODES)}")
@@ -26,23 +29,29 @@ class WandbMirror(Mirror):
         os.environ.setdefault("WANDB_SILENT", "true")
         import wandb
 
+        start_run = partial(
+            wandb.init,
+            project=str(self.project),
+            entity=self.entity,
+            group=sweep if self.group is None else str(self.group),
+            name=run_name(settings),
+            tags=["simulated"] if settings.data.simulated else None,
+            config=settings.model_dump(),
+            dir=settings.output_dir,
+            reinit="create_new",
+            settings=wandb.Settings(console="off"),
+        )
         try:
-            self.run = wandb.init(
-                project=str(self.project),
-                entity=self.entity,
-                group=sweep if self.group is None else str(self.group),
-                name=run_name(settings),
-                tags=["simulated"] if settings.data.simulated else None,
-                config=settings.model_dump(),
-                dir=settings.output_dir,
-                mode=self._choose_mode(),
-                reinit="create_new",
-                settings=wandb.Settings(console="off"),
-            )
+            self.run = start_run(mode=self.choose_mode())
         except wandb.Error as error:
-            raise InputError(
-                f"W&B could not start a run: {error}\nAdd logger.mode=offline to go without it."
-            ) from error
+            cause = str(error).splitlines()[0]
+            if self.mode != "auto" or not isinstance(error, wandb.errors.CommError):
+                raise InputError(
+                    f"W&B could not start a run: {cause}\nCheck the logger.* settings."
+                ) from error
+            log.warning("W&B is out of reach, so runs are kept offline: %s", cause)
+            WandbMirror.out_of_reach = True
+            self.run = start_run(mode="offline")
         self.run.define_metric("*", step_metric="epoch")
         if not self.run.offline and self.run.url:
             log.info("W&B: %s", self.run.url)
@@ -85,13 +94,13 @@ class WandbMirror(Mirror):
     def finish(self, succeeded: bool) -> None:
         self.run.finish(exit_code=0 if succeeded else 1)
 
-    def _choose_mode(self) -> Any:
+    def choose_mode(self) -> Any:
         import wandb
 
         # WANDB_MODE and `wandb offline` say what the user wants everywhere.
         if self.mode == "auto" and (preferred := wandb.setup().settings.mode) != "online":
             return preferred
-        if self.mode == "offline":
+        if self.mode == "offline" or WandbMirror.out_of_reach:
             return "offline"
         if wandb.login(prompt=False, verify=False):
             return "online"

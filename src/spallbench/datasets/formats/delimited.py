@@ -12,6 +12,7 @@ import polars as pl
 from spallbench.errors import InputError
 
 _SEPARATORS = "\t;|, "
+_NUMBER = re.compile(r"[-+]?([.,]?\d[\d.,]*(E[-+]?\d+)?|NAN|INF)")
 _HEAD_BYTES = 1 << 16
 
 
@@ -19,8 +20,10 @@ _HEAD_BYTES = 1 << 16
 class Table:
     path: Path
     columns: list[str]  # in upper case
+    last_numeric: int  # the column that shows whether a row was cut short
+    lines_above: int
     separator: str
-    header_line: int  # counted from 1
+    line_end: str
     decimal_comma: bool
 
     def read(self, names: Sequence[str]) -> list[np.ndarray]:
@@ -28,9 +31,7 @@ class Table:
         for name in names:
             if self.columns.count(name) > 1:
                 raise InputError(f"{self.path} has two columns named {name}. Remove one.")
-        # The last column shows whether a row was cut short.
-        last = next(name for name in reversed(self.columns) if name)
-        wanted = list(dict.fromkeys([*names, last]))
+        wanted = list(dict.fromkeys([*map(self.columns.index, names), self.last_numeric]))
         try:
             numbers = self._cells(wanted, pl.Float64)
             clean = not any(numbers.null_count().row(0))
@@ -38,27 +39,26 @@ class Table:
             clean = False
         if not clean:
             numbers = self._read_cell_by_cell(wanted)
-        return [numbers[name].to_numpy() for name in names]
+        return [numbers[str(self.columns.index(name))].to_numpy() for name in names]
 
-    def _cells(self, names: Sequence[str], dtype: type[pl.DataType]) -> pl.DataFrame:
+    def _cells(self, wanted: Sequence[int], dtype: type[pl.DataType]) -> pl.DataFrame:
         # An open file, since polars would expand * and [ in a path and refuses stray bytes.
         with self.path.open("rb") as file:
             cells = pl.scan_csv(
                 file,
                 has_header=False,
-                skip_lines=self.header_line,
+                skip_lines=self.lines_above,
+                eol_char=self.line_end,
                 separator=self.separator,
                 decimal_comma=self.decimal_comma,
                 schema={str(index): dtype for index in range(len(self.columns))},
                 encoding="utf8-lossy",
             )
-            return cells.select(
-                pl.col(str(self.columns.index(name))).alias(name) for name in names
-            ).collect()
+            return cells.select(map(str, wanted)).collect()
 
-    def _read_cell_by_cell(self, names: Sequence[str]) -> pl.DataFrame:
+    def _read_cell_by_cell(self, wanted: Sequence[int]) -> pl.DataFrame:
         try:
-            text = self._cells(names, pl.String)
+            text = self._cells(wanted, pl.String)
         except pl.exceptions.PolarsError as error:
             raise InputError(
                 f"{self.path} is not a regular table: {str(error).splitlines()[0]}. "
@@ -68,38 +68,49 @@ class Table:
         filled = text.select(pl.any_horizontal(pl.all() != "")).to_series()
         cells = pl.all().str.replace(",", ".") if self.decimal_comma else pl.all()
         numbers = text.select(cells.cast(pl.Float64, strict=False))
-        for name in names:
-            if (bad_rows := (numbers[name].is_null() & filled).arg_true()).len():
-                cell = text[name][bad_rows[0]]
+        for index in wanted:
+            if (bad_rows := (numbers[str(index)].is_null() & filled).arg_true()).len():
+                name, cell = self.columns[index], text[str(index)][bad_rows[0]]
                 cause = f"{cell[:30]!r} is not a number" if cell else "the value is missing"
                 raise InputError(
-                    f"{self.path}, line {self.header_line + 1 + bad_rows[0]}, column {name}: "
+                    f"{self.path}, line {self.lines_above + 1 + bad_rows[0]}, column {name}: "
                     f"{cause}. The file is truncated or damaged; mend that line or replace it."
                 )
         return numbers.filter(filled)
 
 
 def open_table(path: Path, column_pattern: str) -> Table:
-    """Find the header: the last line near the top with a cell that matches `column_pattern`."""
+    """The header is the last line above the numbers with a cell like `column_pattern`.
+
+    Titles above it, and rows without a number just below it, such as units, are passed over.
+    """
     with path.open("rb") as file:
-        lines = file.read(_HEAD_BYTES).decode("utf-8-sig", errors="replace").split("\n")
-    if not "".join(lines).strip():
+        head = file.read(_HEAD_BYTES).decode("utf-8-sig", errors="replace")
+    if not head.strip():
         raise InputError(f"{path} is empty. Replace it, or remove its recording.")
-    for index in reversed(range(len(lines))):
-        line = lines[index].strip("\r").upper()
-        if "\r" in line or not re.search(column_pattern, line):
-            continue
-        separator = next((mark for mark in _SEPARATORS if mark in line.strip()), ",")
-        columns = [cell.strip() for cell in next(csv.reader([line], delimiter=separator))]
-        if any(re.fullmatch(column_pattern, column) for column in columns):
-            rows = "\n".join(lines[index + 1 :])
-            if not rows.strip():
-                raise InputError(f"{path} has a header but no samples. Replace the file.")
-            return Table(path, columns, separator, index + 1, _has_decimal_commas(rows, separator))
+    line_end = "\n" if "\n" in head else "\r"
+    lines = head.upper().split(line_end)
+    columns: list[str] = []
+    separator = ","
+    for index, line in enumerate(lines):
+        cells = _split(line, separator)[: len(columns)]
+        if numeric := [n for n, cell in enumerate(cells) if _NUMBER.fullmatch(cell)]:
+            commas = _has_decimal_commas("\n".join(lines[index:]), separator)
+            return Table(path, columns, numeric[-1], index, separator, line_end, commas)
+        mark = next((mark for mark in _SEPARATORS if mark in line.strip()), ",")
+        if any(re.fullmatch(column_pattern, cell) for cell in _split(line, mark)):
+            columns, separator = _split(line, mark), mark
+    if columns:
+        raise InputError(f"{path} has a header but no samples. Replace the file.")
     raise InputError(
-        f"{path} has no header that names its columns; it starts with {lines[0][:40]!r}. "
-        "Restore the header, and save the file as UTF-8 text with LF or CRLF line ends."
+        f"{path} has no header that names its columns; it starts with {head[:30]!r}. "
+        "Restore the header, and save the file as UTF-8 text."
     )
+
+
+def _split(line: str, separator: str) -> list[str]:
+    cells = next(csv.reader([line.replace("\r", "")], delimiter=separator))
+    return [cell.strip() for cell in cells]
 
 
 def _has_decimal_commas(rows: str, separator: str) -> bool:

@@ -1,0 +1,30 @@
+"""BatchNorm statistics that fit the present weights."""
+
+from collections.abc import Iterable
+
+import torch
+from torch import nn
+
+_BATCH_NORMS = (nn.BatchNorm1d, nn.BatchNorm2d, nn.BatchNorm3d)
+
+
+@torch.no_grad()
+def remeasure_batch_norm(network: nn.Module, batches: Iterable[torch.Tensor]) -> None:
+    """Replace the running statistics by the mean over `batches`, with dropout off.
+
+    Running averages trail the weights and include dropout's variance. Either can cost a network
+    that has learnt its task ten points in validation. The network is left in evaluation mode.
+    """
+    network.eval()
+    momenta = {m: m.momentum for m in network.modules() if isinstance(m, _BATCH_NORMS)}
+    if not momenta:
+        return
+    for norm in momenta:
+        norm.reset_running_stats()
+        norm.momentum = None
+        norm.train()
+    for batch in batches:
+        network(batch)
+    for norm, momentum in momenta.items():
+        norm.momentum = momentum
+        norm.eval()

@@ -1,0 +1,161 @@
+import re
+
+import polars as pl
+import pytest
+
+from spallbench.runs.folder import read_run
+from support import REPOSITORY, TINY, train_py, write_cwru, write_cwru_pair, write_phm
+from wandb_files import read_offline_run
+
+SHORT = ["trainer.max_epochs=2", "data.windows_per_class=16"]
+
+
+def runs_in(folder):
+    return [read_run(file.parent) for file in sorted(folder.rglob("result.json"))]
+
+
+def scores(run):
+    return pl.read_parquet(run.folder / "predictions.parquet")["scores"].to_list()
+
+
+@pytest.fixture(scope="module")
+def sweep(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("sweep")
+    done = train_py("model=cnn1d,mfcnn_gru", "-m", *SHORT, cwd=folder)
+    assert done.returncode == 0, done.stderr
+    return folder / "multirun_outputs", done
+
+
+def test_a_sweep_is_quiet_and_ends_with_its_table(sweep):
+    output, done = sweep
+    assert [path.name for path in output.parent.iterdir()] == ["multirun_outputs"]
+    assert not re.search("warn|wandb:|GPU available", done.stderr, re.IGNORECASE)
+    assert "epoch 2/2" in done.stderr and "(simulated)" in done.stdout
+    assert len(runs_in(output)) == 2
+    for run in runs_in(output):
+        score = 100 * run.result["metrics"]["balanced_accuracy"]
+        assert re.search(rf"{run.result['model']} +1 +{score:.2f}", done.stdout)
+
+
+def test_each_job_has_its_own_offline_wandb_run(sweep):
+    output, _ = sweep
+    mirrors = [read_offline_run(folder) for folder in (output / "wandb").glob("offline-run-*")]
+    assert len(mirrors) == 2 and mirrors[0]["group"] == mirrors[1]["group"] != ""
+    for mirror in mirrors:
+        run = read_run(output / "runs" / mirror["name"])
+        *epochs, last = mirror["history"]
+        assert (mirror["tags"], mirror["exit_code"]) == (["simulated"], 0)
+        assert mirror["config"]["model"] == run.config["model"]
+        assert [row["epoch"] for row in epochs] == [1, 2]
+        assert {"train/loss", "val/loss", "train/accuracy", "val/accuracy"} < set(epochs[0])
+        assert {name: last[f"test/{name}"] for name in run.result["metrics"]} == run.result[
+            "metrics"
+        ]
+        counts = [count for row in run.result["confusion_matrix"] for count in row]
+        assert [count for _, _, count in mirror["confusion"]] == counts
+
+
+def test_a_job_alone_and_with_no_compiler_scores_as_in_the_sweep(sweep, tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setenv("CXX", "absent")
+    done = train_py("model=mfcnn_gru", *SHORT, "logger=none", cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    (alone,) = runs_in(tmp_path)
+    assert scores(alone) == scores(read_run(sweep[0] / "runs" / alone.folder.name))
+    assert re.search(r"healthy +16 +18 +63", done.stdout)
+
+
+def test_a_parallel_noise_sweep_trains_once(tmp_path):
+    done = train_py("-m", *TINY, "noise.snr_db=0,4,10", "hydra/launcher=joblib", cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    assert sorted(run.result["folds"][0]["fit_reused"] for run in runs_in(tmp_path)) == [0, 1, 1]
+    assert re.findall(r"^(\d+) +1 ", done.stdout, re.MULTILINE) == ["0", "4", "10"]
+
+
+@pytest.mark.parametrize("source", ["bjtu", "challenge", "simulated"])
+def test_the_papers_command_runs(tmp_path, source):
+    if source == "simulated":
+        where = ["data.simulated=true", "data.simulation.seconds=0.1"]
+    else:
+        where = write_phm(tmp_path / "phm", source)[1:]
+    done = train_py("model=mfcnn_gru", "data=phm", "-m", *where, *SHORT, cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    (run,) = runs_in(tmp_path)
+    assert len(run.result["classes"]) == 10
+    assert run.result["simulated"] == ("simulated" in done.stdout) == (source == "simulated")
+
+
+def assert_refused(done, message):
+    assert done.returncode != 0
+    assert message in done.stderr
+    assert "Traceback" not in done.stderr and len(done.stderr.splitlines()) <= 6
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("data.batchsize=3", "Did you mean data.batch_size?"),
+        ("modle=wdcnn", "Did you mean model?"),
+        ("model=wdcnn model.hiden=3", "Did you mean model.hidden?"),
+        ("-m model=wdcnn,cnn1", "Did you mean cnn1d?"),
+        ("+sed=1", "sed is not a setting"),
+        ("+split.ratio=1", "unexpected keyword argument 'ratio'"),
+        ("split.train_ratio=70", "between 0 and 1"),
+        ("-m split.train_ratio=0", "between 0 and 1"),
+        ("noise.train_snr_db=[20,-6]", "[low,high]"),
+        ("seed=0,1", "Add -m"),
+        ("cwru", "Write key=value"),
+        ("seed=${nothing}", "nothing"),
+        ("data=phm -m", "data.simulated=true"),
+        ("model.window=1000", "square number"),
+        ("model=wdcnn model.window=50000", "shorter than the window"),
+        ("--config-dir absent", "not found"),
+        ("-m --run", "Only one of"),
+    ],
+)
+def test_bad_settings_get_a_short_message(tmp_path, arguments, message):
+    assert_refused(train_py(*arguments.split(), cwd=tmp_path), message)
+
+
+def test_a_bad_file_or_output_folder_gets_a_short_message(tmp_path):
+    task = write_cwru_pair(tmp_path / "cwru")
+    assert_refused(train_py(*task, "output_dir=cwru/105.mat", cwd=tmp_path), "105.mat")
+    write_cwru(tmp_path / "cwru" / "105.mat", 105, [1, float("nan")])
+    assert_refused(train_py(*task, cwd=tmp_path), "NaN")
+
+
+def test_a_failed_job_does_not_stop_the_sweep_but_fails_it(tmp_path):
+    done = train_py("-m", *TINY, "model.window=50000,2048", cwd=tmp_path)
+    assert done.returncode == 1 and "1 of 2 jobs failed" in done.stderr
+    assert sorted(run.result["status"] for run in runs_in(tmp_path)) == ["failed", "ok"]
+    assert "Test scores" in done.stdout
+
+
+@pytest.fixture
+def documented_model(tmp_path):
+    """The files of the example in docs/models.md."""
+    manual = (REPOSITORY / "docs" / "models.md").read_text(encoding="utf-8")
+    for name, content in re.findall(r"```\w+\n# (mine/\S+)\n(.*?)```", manual, re.DOTALL):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(content)
+    return tmp_path / "mine"
+
+
+def test_a_users_model_runs_and_is_refitted_after_a_helper_changes(documented_model, tmp_path):
+    source = documented_model / "spectrum_net.py"
+    source.write_text("import helper\n" + source.read_text())
+    fits = set()
+    for content in ("SIZE = 1", "SIZE = 22"):
+        (documented_model / "helper.py").write_text(content)
+        done = train_py("model=spectrum_net", "--config-dir", "mine", *TINY[1:], cwd=tmp_path)
+        assert done.returncode == 0, done.stderr
+        (run,) = runs_in(tmp_path)
+        fits.add(run.result["fit"])
+    assert len(fits) == 2
+
+
+def test_a_users_file_that_a_built_in_one_would_hide_is_refused(documented_model, tmp_path):
+    (documented_model / "model" / "spectrum_net.yaml").rename(
+        documented_model / "model" / "cnn1d.yaml"
+    )
+    assert_refused(train_py("--config-dir", "mine", "model=cnn1d", cwd=tmp_path), "Rename the file")

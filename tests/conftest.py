@@ -1,0 +1,31 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+_REAL_DATA = os.environ.get("SPALLBENCH_DATA")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_home(tmp_path_factory):
+    """No test sees the developer's cache, data or W&B account."""
+    home = tmp_path_factory.mktemp("home")
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith(("WANDB_", "XDG_", "NETRC"))]:
+            patch.delenv(name)
+        patch.setenv("HOME", str(home))
+        patch.setenv("USERPROFILE", str(home))
+        patch.setenv("SPALLBENCH_CACHE", str(home / "cache"))
+        patch.setenv("SPALLBENCH_DATA", str(home / "data"))
+        yield home
+
+
+@pytest.fixture
+def real_cwru():
+    if not _REAL_DATA or not Path(_REAL_DATA, "cwru").is_dir():
+        pytest.skip("needs the CWRU files in $SPALLBENCH_DATA/cwru")
+    return ["data=cwru", f"data.root={Path(_REAL_DATA, 'cwru').resolve()}"]

@@ -1,0 +1,129 @@
+import copy
+
+import pytest
+import torch
+from scipy.stats import zscore
+from torch import nn
+
+from spallbench.models.networks.cnn1d import Cnn1d
+from spallbench.models.networks.conv_stack import ConvStack, Stage
+from spallbench.models.networks.fast_dropout import FastDropout
+from spallbench.models.networks.fast_gru import FastGru
+from spallbench.models.networks.mfcnn_gru import MfcnnGru
+from spallbench.models.networks.wdcnn import Wdcnn
+from spallbench.models.scaling import WindowScaling
+
+
+@pytest.fixture(autouse=True)
+def seeded():
+    torch.manual_seed(0)
+
+
+def count(module):
+    return sum(parameter.numel() for parameter in module.parameters())
+
+
+def output_and_gradients(forward, module, inputs):
+    inputs = inputs.clone().requires_grad_()
+    output = forward(inputs)
+    weights = torch.randn(output.shape, generator=torch.Generator().manual_seed(1))
+    gradients = torch.autograd.grad((output * weights).sum(), [inputs, *module.parameters()])
+    return [output, *gradients]
+
+
+def test_mfcnn_gru_has_the_papers_parameter_counts():
+    model = MfcnnGru(1, 1024, 10)
+    assert [count(block.conv) for block in model.blocks] == [144, 4608, 18_432]
+    assert [count(block.gru) for block in model.blocks] == [912, 4800, 18_816]
+    assert (count(model.head), count(model)) == (650, 48_586)
+    statistics = sum(value.numel() for name, value in model.named_buffers() if "running" in name)
+    assert count(model) + statistics == 48_810
+    assert count(MfcnnGru(1, 1024, 10, scan="all")) == 48_586
+    assert count(MfcnnGru(1, 1024, 10, learn_fusion=True)) == 48_586 + 3
+
+
+def test_cnn1d_has_the_count_of_the_tutorials_code():
+    assert count(Cnn1d(1, 864, 4)) == 3_664_004
+
+
+def test_wdcnn_has_the_count_of_its_layer_table():
+    convolutions = [(1, 16, 64), (16, 32, 3), (32, 64, 3), (64, 64, 3), (64, 64, 3)]
+    front = sum(filters * (inputs * kernel + 1 + 2) for inputs, filters, kernel in convolutions)
+    assert count(Wdcnn(1, 2048, 10)) == front + 100 * (3 * 64 + 1 + 2) + 10 * 101 == 54_510
+
+
+@pytest.mark.parametrize("shape", [(32, 1, 16, 64), (7, 5, 3, 2), (1, 4, 4, 1), (32, 32, 64, 33)])
+def test_the_fast_gru_matches_nn_gru_in_outputs_and_gradients(shape):
+    steps, features, hidden, sequences = shape
+    fast, inputs = (
+        FastGru(features, hidden).double(),
+        torch.randn(steps, features, sequences).double(),
+    )
+    reference = copy.deepcopy(fast.gru)
+    expected = output_and_gradients(lambda x: reference(x.mT)[0].mT, reference, inputs)
+    torch.testing.assert_close(output_and_gradients(fast, fast, inputs), expected)
+    with torch.no_grad():
+        torch.testing.assert_close(fast(inputs), expected[0])
+
+
+def test_the_fast_gru_in_bf16_stays_close_to_nn_gru_in_float32():
+    fast, inputs = FastGru(16, 32), torch.randn(32, 16, 64)
+    expected = output_and_gradients(fast.library_forward, fast, inputs)
+    actual = output_and_gradients(lambda x: fast(x.bfloat16()).float(), fast, inputs)
+    for ours, theirs in zip(actual, expected, strict=True):
+        assert (ours - theirs).norm() < 0.02 * theirs.norm()
+
+
+@pytest.mark.parametrize(("scan", "learn"), [("rows", False), ("all", False), ("rows", True)])
+def test_mfcnn_gru_equals_its_definition_in_plain_layers(scan, learn):
+    model = MfcnnGru(2, 64, 3, (4, 6), 0, scan, fusion_weight=0.3, learn_fusion=learn).double()
+
+    def by_definition(windows):
+        image = windows.view(5, 2, 8, 8)
+        for block in model.blocks:
+            sequences = image.permute(0, 2, 3, 1).reshape(
+                40 if scan == "rows" else 5, -1, image.shape[1]
+            )
+            states = block.gru.gru(sequences.transpose(0, 1))[0].transpose(0, 1)
+            temporal = states.reshape(5, 8, 8, -1).permute(0, 3, 1, 2)
+            w = block.weight_logit.sigmoid() if learn else 0.3
+            fused = w * block.conv(image).relu() + (1 - w) * temporal
+            norm = block.norm
+            image = nn.functional.batch_norm(fused, None, None, norm.weight, norm.bias, True)
+        return model.head(image.mean(dim=(2, 3)))
+
+    windows = torch.randn(5, 2, 64).double()
+    torch.testing.assert_close(
+        output_and_gradients(model, model, windows),
+        output_and_gradients(by_definition, model, windows),
+    )
+
+
+def test_the_conv_stack_equals_1d_layers_in_the_published_order():
+    stack = ConvStack(2, 101, [Stage(4, 16, 4, 6), Stage(5)]).double()
+    windows = expected = torch.randn(3, 2, 101).double()
+    for conv, norm, *_ in stack.stages:
+        expected = torch.conv1d(
+            expected, conv.weight[:, :, 0], conv.bias, conv.stride[1], conv.padding[1]
+        )
+        expected = nn.functional.batch_norm(expected, None, None, norm.weight, norm.bias, True)
+        expected = torch.max_pool1d(expected.relu(), 2)
+    torch.testing.assert_close(stack(windows), expected.mT.reshape(3, stack.out_features))
+
+
+def test_fast_dropout_drops_independently_at_the_stated_rate():
+    dropout, ones = FastDropout(0.2), torch.ones(200_000)
+    first, second = dropout(ones), dropout(ones)
+    assert first.unique().tolist() == [0, 1.25]
+    assert (first == 0).float().mean() == pytest.approx(0.2, abs=0.004)
+    for other in (second, first.roll(1)):
+        assert abs(torch.corrcoef(torch.stack([first, other]))[0, 1]) < 0.01
+    assert torch.equal(dropout.eval()(ones), ones)
+
+
+@pytest.mark.parametrize("unit", [1e-9, 1, 1e6])
+def test_window_scaling_is_a_z_score_in_any_unit(unit):
+    windows = torch.randn(3, 2, 50) + 4
+    expected = torch.from_numpy(zscore(windows.numpy(), axis=-1))
+    torch.testing.assert_close(WindowScaling()(unit * windows), expected)
+    assert not WindowScaling()(torch.zeros(1, 1, 8)).any()

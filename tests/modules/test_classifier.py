@@ -1,0 +1,83 @@
+import numpy as np
+import pytest
+import torch
+from sklearn.metrics import balanced_accuracy_score, log_loss
+from sklearn.utils.class_weight import compute_class_weight
+from torch import nn
+
+from spallbench.errors import InputError
+from spallbench.modules.batch_norm import remeasure_batch_norm
+from spallbench.modules.schedule import WarmupPlateau
+from spallbench.runs.hardware import Hardware
+from spallbench.runs.training import build_module, train
+from spallbench.splits.by_time import TimeSplit
+from spallbench.splits.spans import WindowSpec
+from spallbench.windows.datamodule import WindowDataModule
+from support import TINY, catalog_for, settings_for
+
+
+def fitted(*overrides):
+    settings, catalog = settings_for(*TINY, *overrides), catalog_for(*overrides)
+    spans = TimeSplit(0.7, 0.15).split(catalog, WindowSpec(settings.model.window), 0)
+    windows = WindowDataModule(catalog, spans, settings)
+    module = build_module(settings, windows)
+    return module, windows, train(module, windows, Hardware("cpu", "32-true"), lambda row: None)
+
+
+def test_the_fit_ends_on_its_best_validation_epoch():
+    # Trained in heavy noise at a high rate, the scores go up and down.
+    module, windows, fit = fitted(
+        "trainer.max_epochs=12", "trainer.learning_rate=0.05", "noise.train_snr_db=-30"
+    )
+    best = max(fit.history, key=lambda row: (row["val/balanced_accuracy"], -row["val/loss"]))
+    assert fit.best_epoch == best["epoch"] < 12
+    (batch,) = windows.val_dataloader()
+    scores = module.network.eval()(batch.signal).detach().double().softmax(dim=1)
+    assert balanced_accuracy_score(batch.label, scores.argmax(dim=1)) == pytest.approx(
+        best["val/balanced_accuracy"]
+    )
+    assert log_loss(batch.label, scores) == pytest.approx(best["val/loss"], rel=1e-3)
+
+
+def test_the_warm_up_is_linear_and_does_not_compound():
+    _, _, fit = fitted("trainer.max_epochs=6", "trainer.warmup=0.5")
+    rates = [row["learning_rate"] for row in fit.history]
+    assert rates == pytest.approx([1e-3 / 3, 2e-3 / 3, 1e-3, 1e-3, 1e-3, 1e-3])
+
+
+def test_the_plateau_schedule_matches_pytorchs():
+    optimizer = torch.optim.SGD([torch.zeros(1)], lr=1e-3)
+    reference = torch.optim.lr_scheduler.ReduceLROnPlateau(
+        optimizer, factor=0.5, patience=4, threshold=0
+    )
+    schedule = WarmupPlateau(1e-3, warmup_epochs=0, plateau_epochs=5, plateau_factor=0.5)
+    for epoch, loss in enumerate(np.random.default_rng(0).random(40)):
+        reference.step(loss)
+        schedule.end_epoch(epoch, loss)
+        assert schedule.rate(epoch + 1) == optimizer.param_groups[0]["lr"]
+    assert schedule.rate(40) < 1e-4
+
+
+def test_class_weights_equal_scikit_learns_on_an_unbalanced_grid():
+    task = ["data=cwru4", "data.simulated=true", "data.simulation.seconds=1", "data.step=2048"]
+    module, windows, _ = fitted(*task)
+    labels = windows.labels(windows.training_windows(0))
+    expected = compute_class_weight("balanced", classes=np.arange(4), y=labels)
+    assert expected[0] == pytest.approx(2.5)
+    np.testing.assert_allclose(module.class_weights, expected, rtol=1e-6)
+    unweighted, _, _ = fitted(*task, "trainer.class_weights=false")
+    assert not torch.equal(unweighted.network.model[-1].bias, module.network.model[-1].bias)
+
+
+def test_batch_norm_is_remeasured_without_dropout():
+    network = nn.Sequential(nn.Dropout(0.5), nn.BatchNorm1d(3))
+    inputs = 2 * torch.randn(100, 3) + 5
+    remeasure_batch_norm(network, [inputs])
+    torch.testing.assert_close(network[1].running_mean, inputs.mean(dim=0))
+    torch.testing.assert_close(network[1].running_var, inputs.var(dim=0))
+    assert network[1].momentum == 0.1
+
+
+def test_divergence_is_an_error_and_not_a_score():
+    with pytest.raises(InputError, match="diverged"):
+        fitted("trainer.learning_rate=1e30")

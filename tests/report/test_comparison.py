@@ -1,0 +1,56 @@
+from pathlib import Path
+
+from spallbench.report.comparison import compare
+from spallbench.report.terminal import print_comparison
+from spallbench.runs.folder import Run, result_header, run_name
+from support import settings_for
+
+METRICS = ["accuracy", "balanced_accuracy", "precision", "recall", "f1", "kappa", "auroc"]
+
+
+def run(*overrides, score=0.5, fingerprint="f", leak=0.0):
+    settings = settings_for(*overrides)
+    result = {
+        **result_header(settings, "ok"),
+        "metrics": dict.fromkeys(METRICS, score),
+        "audit": {"shared_sample_fraction": leak, "shared_bearings": 4},
+        "data_fingerprint": fingerprint,
+    }
+    return Run(Path(run_name(settings)), settings.model_dump(), result)
+
+
+def sizes(comparison):
+    return {key: len(group) for key, group in comparison.groups.items()}
+
+
+def test_only_seeds_are_pooled_and_no_run_counts_twice():
+    runs = [
+        run(f"model={model}", f"noise.snr_db={snr}", f"seed={seed}")
+        for model in ("cnn1d", "wdcnn")
+        for snr in ("null", 0)
+        for seed in (0, 1, 1)
+    ]
+    comparison = compare(runs)
+    assert comparison.columns == ["model", "noise.snr_db"]
+    assert sizes(comparison) == {(m, n): 2 for m in ("cnn1d", "wdcnn") for n in ("null", "0")}
+
+
+def test_a_setting_counts_where_it_differs_within_one_model():
+    runs = [run("model=cnn1d"), run("model=wdcnn"), run("model=wdcnn", "model.hidden=7")]
+    assert sizes(compare(runs)) == {("cnn1d", "128"): 1, ("wdcnn", "100"): 1, ("wdcnn", "7"): 1}
+
+
+def test_simulated_real_and_changed_data_are_never_pooled():
+    both = [run("data=cwru"), run("data=cwru", "data.simulated=true", fingerprint="g")]
+    assert sizes(compare(both)) == {("cwru",): 1, ("cwru (simulated)",): 1}
+    assert sizes(compare([run(), run("seed=1", fingerprint="g")])) == {("f",): 1, ("g",): 1}
+
+
+def test_the_table_gives_mean_spread_and_audit_and_keeps_names_as_text(capsys):
+    name = "model.name='[red]:x:'"
+    runs = [run(name, f"seed={seed}", score=score) for seed, score in enumerate([0.7, 0.8, 0.9])]
+    print_comparison([*runs, run(name, "split=random", leak=0.97)])
+    text = capsys.readouterr().out
+    assert text.count("80.00 ±10.00") == len(METRICS)
+    for part in ("[red]:x:", "(simulated)", "same bearings in training and test", "97% of test"):
+        assert part in text

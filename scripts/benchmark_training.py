@@ -1,7 +1,7 @@
 """Training speed of spallbench's networks beside the same networks in plain PyTorch layers.
 
-Ours train through the data module and Lightning, validation included; the plain ones in a bare loop
-on one ready batch. The contenders take turns, so that a busy machine slows them alike.
+Both train in one bare loop on a ready batch. "whole fit" is ours through the data module and
+Lightning, validation included. The contenders take turns, so a busy machine slows them alike.
 """
 
 import argparse
@@ -18,6 +18,7 @@ from torch import nn
 
 from spallbench.datasets.loading import load_catalog
 from spallbench.datasets.synthetic import Synthetic
+from spallbench.runs.allocator import keep_freed_memory
 from spallbench.runs.hardware import Hardware, choose_hardware
 from spallbench.runs.training import build_module, train
 from spallbench.settings import Settings, parse_settings
@@ -59,8 +60,8 @@ def plain_cnn1d() -> nn.Module:
 PLAIN = {"mfcnn_gru": plain_mfcnn_gru, "cnn1d": plain_cnn1d}
 
 
-def time_plain(settings: Settings, hardware: Hardware, steps: int = 8) -> float:
-    network = PLAIN[settings.model.name]().to(hardware.device)
+def time_loop(network: nn.Module, settings: Settings, hardware: Hardware, steps: int = 8) -> float:
+    network.to(hardware.device)
     optimizer = torch.optim.Adam(network.parameters())
     size = settings.data.batch_size
     windows = torch.randn(size, 1, settings.model.window, device=hardware.device)
@@ -80,13 +81,25 @@ def time_plain(settings: Settings, hardware: Hardware, steps: int = 8) -> float:
     return steps * size / (run(steps) - started)
 
 
+def time_plain(settings: Settings, hardware: Hardware) -> float:
+    return time_loop(PLAIN[settings.model.name](), settings, hardware)
+
+
 def time_ours(settings: Settings, hardware: Hardware) -> float:
+    return time_loop(build_module(settings, windows_for(settings)).network, settings, hardware)
+
+
+def time_whole_fit(settings: Settings, hardware: Hardware) -> float:
+    windows = windows_for(settings)
+    fit = train(build_module(settings, windows), windows, hardware, lambda row: None)
+    return windows.counts()["train"].sum() / fit.seconds
+
+
+def windows_for(settings: Settings) -> WindowDataModule:
     catalog = load_catalog(Synthetic(), settings.data)
     splitter = TimeSplit(settings.split.train_ratio, settings.split.val_ratio)
     spans = splitter.split(catalog, WindowSpec(settings.model.window), settings.seed)
-    windows = WindowDataModule(catalog, spans, settings)
-    fit = train(build_module(settings, windows), windows, hardware, lambda row: None)
-    return windows.counts()["train"].sum() / fit.seconds
+    return WindowDataModule(catalog, spans, settings)
 
 
 def one_epoch_of(model: str, batch_size: int) -> Settings:
@@ -102,12 +115,14 @@ def main() -> None:
     parser.add_argument("--batch-size", type=int, default=64)
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
+    keep_freed_memory()  # it holds for the process, so the plain networks gain from it too
+    timers = {"plain": time_plain, "spallbench": time_ours, "whole fit": time_whole_fit}
     for model in PLAIN:
         settings = one_epoch_of(model, options.batch_size)
         automatic = choose_hardware(settings.trainer)
         contenders: dict[tuple[str, str], Callable[[], float]] = {
             (name, hardware.precision): partial(timer, settings, hardware)
-            for name, timer in (("plain", time_plain), ("spallbench", time_ours))
+            for name, timer in timers.items()
             for hardware in (automatic._replace(precision="32-true"), automatic)
         }
         rounds = [{key: run() for key, run in contenders.items()} for _ in range(options.rounds)]

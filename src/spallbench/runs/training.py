@@ -16,6 +16,7 @@ from torch import nn
 from spallbench.errors import InputError
 from spallbench.models.scaling import WindowScaling
 from spallbench.modules.classifier import Classifier
+from spallbench.runs.allocator import keep_freed_memory
 from spallbench.runs.building import build
 from spallbench.runs.callbacks import EpochRelay, FitProgress
 from spallbench.runs.fit_store import Fit
@@ -89,6 +90,7 @@ def _check_output(
 
 
 def _trainer(hardware: Hardware, **options: Any) -> Trainer:
+    keep_freed_memory()
     for library in ("pytorch_lightning", "lightning_fabric"):
         logging.getLogger(library).setLevel(logging.WARNING)
     warnings.filterwarnings("ignore", message=".*LeafSpec")

@@ -17,11 +17,14 @@ data:
   name: ${hydra:runtime.choices.data}
   root: null              # default: $SPALLBENCH_DATA/<data set>, else the platform's data folder
   simulated: false        # true: the simulator stands in for the files
+  only_simulated: false   # the data set has no files at all
   simulation:
     seconds: 4.0          # per recording
     seed: 0               # apart from `seed`, so that every job meets the same signals
   select: {}              # tag: the values to keep
   classes: null           # the labels to keep, in order; default: all
+  optional_classes: []    # those that a copy may lack
+  bearing_group: null     # a tag by which split=bearing holds bearings out together
   resample_to: null       # Hz; default: the lowest rate among the recordings
   batch_size: 64
   windows_per_class: 256  # training windows in each epoch, at random offsets
@@ -36,6 +39,10 @@ split:
   name: ${hydra:runtime.choices.split}
   train_ratio: 0.7        # the training side, validation included
   val_ratio: 0.15         # of the training side
+  folds: null             # k-fold instead of train_ratio; for condition and bearing, the groups
+  fold: null              # run this fold alone, counted from 0
+  train_size: null        # a fixed number of windows, shared equally among the classes
+  test_size: null
 
 noise:
   snr_db: null            # white noise on test windows

@@ -12,16 +12,15 @@ from itertools import pairwise
 from statistics import median
 
 import torch
-from hydra import compose, initialize_config_module
-from omegaconf import OmegaConf
 from torch import nn
 
+from spallbench.composing import compose_settings
 from spallbench.datasets.loading import load_catalog
-from spallbench.datasets.synthetic import Synthetic
+from spallbench.datasets.readers.synthetic import Synthetic
 from spallbench.runs.allocator import keep_freed_memory
 from spallbench.runs.hardware import Hardware, choose_hardware
 from spallbench.runs.training import build_module, train
-from spallbench.settings import Settings, parse_settings
+from spallbench.settings import Settings
 from spallbench.splits.by_time import TimeSplit
 from spallbench.splits.spans import WindowSpec
 from spallbench.windows.datamodule import WindowDataModule
@@ -103,11 +102,10 @@ def windows_for(settings: Settings) -> WindowDataModule:
 
 
 def one_epoch_of(model: str, batch_size: int) -> Settings:
-    overrides = [f"model={model}", f"model.name={model}", "data.name=synthetic", "split.name=time"]
-    overrides += [f"data.batch_size={batch_size}", "data.windows_per_class=640"]
-    overrides += ["trainer.max_epochs=1", "trainer.enable_progress_bar=false"]
-    with initialize_config_module("spallbench.conf", version_base="1.3"):
-        return parse_settings(OmegaConf.to_container(compose("config", overrides), resolve=True))
+    overrides = [f"model={model}", f"data.batch_size={batch_size}", "data.windows_per_class=640"]
+    return compose_settings(
+        [*overrides, "trainer.max_epochs=1", "trainer.enable_progress_bar=false"]
+    )
 
 
 def main() -> None:

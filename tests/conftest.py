@@ -15,7 +15,9 @@ def private_home(tmp_path_factory):
     """No test sees the developer's cache, data or W&B account."""
     home = tmp_path_factory.mktemp("home")
     with pytest.MonkeyPatch.context() as patch:
-        for name in [name for name in os.environ if name.startswith(("WANDB_", "XDG_", "NETRC"))]:
+        for name in [
+            name for name in os.environ if name.startswith(("WANDB_", "XDG_", "NETRC", "BEARING_"))
+        ]:
             patch.delenv(name)
         patch.setenv("HOME", str(home))
         patch.setenv("USERPROFILE", str(home))
@@ -25,7 +27,17 @@ def private_home(tmp_path_factory):
 
 
 @pytest.fixture
-def real_cwru():
-    if not _REAL_DATA or not Path(_REAL_DATA, "cwru").is_dir():
-        pytest.skip("needs the CWRU files in $SPALLBENCH_DATA/cwru")
-    return ["data=cwru", f"data.root={Path(_REAL_DATA, 'cwru').resolve()}"]
+def real():
+    """The folder of a real data set; the test is skipped without it."""
+
+    def folder(name):
+        if not _REAL_DATA or not Path(_REAL_DATA, name).is_dir():
+            pytest.skip(f"needs real files in $SPALLBENCH_DATA/{name}")
+        return Path(_REAL_DATA, name).resolve()
+
+    return folder
+
+
+@pytest.fixture
+def real_cwru(real):
+    return ["data=cwru", f"data.root={real('cwru')}"]

@@ -1,7 +1,6 @@
 # Ten classes: healthy, and three drive-end faults at three sizes, at every load present.
-reader:
-  _target_: spallbench.datasets.cwru.Cwru
-channels: [DE]  # DE, FE, BA
+_target_: spallbench.datasets.readers.cwru.Cwru
+channels: [DE]  # DE, FE, BA, or own_end: the sensor at the damaged bearing
 label: [fault, size]
 select:
   fault: null                  # healthy, inner, ball, outer

@@ -4,3 +4,4 @@ defaults:
   - _self_
 
 label: fault
+windows_per_class: 640  # an epoch as long as that of `cwru`

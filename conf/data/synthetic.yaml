@@ -1,7 +1,7 @@
 # The simulator's own rig: 4 classes, 3 bearings of each, 3 speeds.
-reader:
-  _target_: spallbench.datasets.synthetic.Synthetic
+_target_: spallbench.datasets.readers.synthetic.Synthetic
 simulated: true
+only_simulated: true
 simulation:
   seconds: 2.0
 channels: [DE]  # DE, FE

@@ -1,19 +1,25 @@
 """Content hashes of values, files and source code."""
 
-import hashlib
 import inspect
 import json
+import os
 import site
 import sys
 from collections.abc import Iterable
 from pathlib import Path
+
+import xxhash
 
 PACKAGE = Path(__file__).parent
 
 
 def digest(value: object) -> str:
     """Hash of anything that JSON can hold. The order of keys does not matter."""
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+    return bytes_digest(json.dumps(value, sort_keys=True).encode())
+
+
+def bytes_digest(content: bytes | memoryview) -> str:
+    return xxhash.xxh3_128_hexdigest(content)
 
 
 def seed_from(*parts: object) -> int:
@@ -21,15 +27,33 @@ def seed_from(*parts: object) -> int:
 
 
 def file_digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    hasher = xxhash.xxh3_128()
+    with path.open("rb", buffering=0) as file:
+        while block := file.read(1 << 20):
+            hasher.update(block)
+    return hasher.hexdigest()
 
 
 def source_digest(folders: Iterable[Path], named: Iterable[object]) -> str:
-    """Hash of the Python files in `folders`, and of the outside code that defines `named`."""
-    files = [file for folder in folders for file in sorted(folder.rglob("*.py"))]
+    """Hash of the Python files in `folders`, and of the outside code that defines `named`.
+
+    After an edit, a process runs a mix of old and new code. Its hash then covers both versions,
+    so that nothing it stores is taken for the work of either.
+    """
+    files = [file for folder in folders for file in _python_files(folder)]
     files += [file for thing in named for file in _outside_sources(thing)]
-    return digest([file_digest(file) for file in files if file.is_file()])
+    now = {file: file_digest(file) for file in files}
+    return digest([[_FIRST_SEEN.setdefault(file, now[file]), now[file]] for file in files])
+
+
+def _python_files(folder: Path) -> list[Path]:
+    files: list[Path] = []
+    for parent, subfolders, names in os.walk(folder):
+        subfolders[:] = [name for name in subfolders if name.isidentifier()]  # so, importable
+        if "pyvenv.cfg" in names:
+            subfolders.clear()
+        files += [Path(parent, name) for name in names if name.endswith(".py")]
+    return sorted(file for file in files if file.is_file())
 
 
 def _outside_sources(thing: object) -> list[Path]:
@@ -37,16 +61,13 @@ def _outside_sources(thing: object) -> list[Path]:
     top_name = module.__name__.partition(".")[0] if module else ""
     if not module or top_name == "spallbench" or not getattr(module, "__file__", None):
         return []
-    top = sys.modules[top_name]
     file = Path(str(module.__file__))
-    packages = [Path(folder) for folder in getattr(top, "__path__", [])]
+    packages = [Path(folder) for folder in getattr(sys.modules[top_name], "__path__", [])]
     root = packages[0].parent if packages else file.parent
-    files = {file}
     # A user's class may import helpers from beside it; an installed library stands alone.
-    if str(root) not in (*site.getsitepackages(), site.getusersitepackages()):
-        files.update(root.glob("*.py"))
-        packages += [helper.parent for helper in root.glob("*/*.py")]
-    for package in set(packages):
-        is_regular = (package / "__init__.py").exists() or package.name == top_name
-        files.update(package.rglob("*.py") if is_regular else package.glob("*.py"))
-    return sorted(files)
+    if str(root) in (*site.getsitepackages(), site.getusersitepackages()):
+        return [file, *(source for package in packages for source in _python_files(package))]
+    return _python_files(root)
+
+
+_FIRST_SEEN = {file: file_digest(file) for file in _python_files(PACKAGE)}

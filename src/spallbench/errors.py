@@ -8,6 +8,10 @@ class InputError(Exception):
     """Bad settings or data. The message names the cause and the remedy; no traceback is shown."""
 
 
+class Declined(InputError):
+    """The data cannot support the protocol. The job is recorded as skipped, with this reason."""
+
+
 def listed(names: Iterable[object], most: int = 12) -> str:
     words = [str(name) for name in names]
     rest = f" and {len(words) - most} more" if len(words) > most else ""

@@ -70,16 +70,18 @@ class SimulationSettings(Section):
     seed: Seed
 
 
-class DataSettings(Section):
+class DataSettings(Component):
     name: str
-    reader: Component
     root: str | None
     simulated: bool
+    only_simulated: bool
     simulation: SimulationSettings
-    select: dict[str, OneOrMore[float | str] | None]
+    select: dict[str, OneOrMore[int | float | str] | None]
     label: OneOrMore[str]
     classes: OneOrMore[str] | None
-    channels: OneOrMore[str]
+    optional_classes: list[str]
+    bearing_group: str | None
+    channels: OneOrMore[str] | None
     resample_to: Annotated[int, Field(ge=100, le=1_000_000)] | None
     batch_size: Annotated[int, Field(ge=2, le=65_536)]
     step: PositiveInt | None
@@ -97,6 +99,11 @@ class SplitSettings(Component):
     name: str
     train_ratio: Ratio
     val_ratio: Ratio
+    folds: Annotated[int, Field(ge=2, le=100)] | None
+    fold: Annotated[int, Field(ge=0)] | None
+    train_size: PositiveInt | None
+    test_size: PositiveInt | None
+    test_data: DataSettings | None = None
 
 
 class NoiseSettings(Section):
@@ -126,6 +133,11 @@ class Settings(Section):
     seed: Seed
     output_dir: str
 
+    @property
+    def simulated(self) -> bool:
+        """Whether any signal of the job is."""
+        return any(data and data.simulated for data in (self.data, self.split.test_data))
+
 
 def flatten(config: Any, prefix: str = "") -> dict[str, Any]:
     """Nested settings under the dotted keys that users type."""
@@ -140,13 +152,15 @@ def parse_settings(config: dict[str, Any]) -> Settings:
     try:
         return Settings.model_validate(config)
     except ValidationError as error:
-        problem = error.errors()[0]
-        key = ".".join(part for part in problem["loc"] if isinstance(part, str))
-        if problem["type"] == "extra_forbidden":
-            message = f"{key} is not a setting. Add --help to see them all."
-        elif problem["type"] == "missing":
-            message = f"{key} is not set. Add it to the YAML file."
-        else:
-            reason = problem["msg"].removeprefix("Value error, ").replace("Input should", "it must")
-            message = f"{key}={problem['input']} is not valid: {reason}."
-        raise InputError(message) from error
+        raise InputError(explain_invalid(error)) from error
+
+
+def explain_invalid(error: ValidationError, section: str = "") -> str:
+    problem = error.errors()[0]
+    key = ".".join(part for part in (section, *problem["loc"]) if part and isinstance(part, str))
+    if problem["type"] in ("extra_forbidden", "unexpected_keyword_argument"):
+        return f"{key} is not a setting. Add --help to see them all."
+    if problem["type"].startswith("missing"):
+        return f"{key} is not set. Give it a value."
+    reason = problem["msg"].removeprefix("Value error, ").replace("Input should", "it must")
+    return f"{key}={problem['input']} is not valid: {reason}."

@@ -6,6 +6,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
 from filelock import FileLock
 
@@ -18,6 +19,19 @@ def lock(root: Path, name: str) -> FileLock:
     """A lock between processes, which the system releases if its holder dies."""
     (root / ".locks").mkdir(parents=True, exist_ok=True)
     return FileLock(root / ".locks" / name)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """Yield a file that takes the place of `path` once it is complete."""
+    draft = path.with_name(f".{uuid.uuid4().hex}")
+    try:
+        with draft.open("wb") as file:
+            yield file
+        draft.replace(path)
+    except BaseException:
+        draft.unlink(missing_ok=True)
+        raise
 
 
 @contextmanager

@@ -1,10 +1,14 @@
 import re
+import subprocess
+import sys
+import time
 
 import polars as pl
 import pytest
 
+from layouts import write_cwru, write_cwru_pair, write_phm
 from spallbench.runs.folder import read_run
-from support import REPOSITORY, TINY, train_py, write_cwru, write_cwru_pair, write_phm
+from support import REPOSITORY, TINY, train_py
 from wandb_files import read_offline_run
 
 SHORT = ["trainer.max_epochs=2", "data.windows_per_class=16"]
@@ -103,6 +107,13 @@ def assert_refused(done, message):
         ("split.train_ratio=70", "between 0 and 1"),
         ("-m split.train_ratio=0", "between 0 and 1"),
         ("noise.train_snr_db=[20,-6]", "[low,high]"),
+        ("model.learn_fusion=flase", "model.learn_fusion=flase is not valid"),
+        ("model._target_=einopz.Net", "No module named 'einopz'"),
+        ("data=cwru data.root=~/轴承", "轴承"),
+        ("data=folder data.fs=-1", "data.fs=-1 is not valid"),
+        ("split=rig", "split.test_data="),
+        ("split=rig split.test_data=mftp", "Did you mean mfpt?"),
+        ("-m seed=range(0,0)", "No job"),
         ("seed=0,1", "Add -m"),
         ("cwru", "Write key=value"),
         ("seed=${nothing}", "nothing"),
@@ -131,6 +142,33 @@ def test_a_failed_job_does_not_stop_the_sweep_but_fails_it(tmp_path):
     assert "Test scores" in done.stdout
 
 
+def test_a_declined_protocol_is_skipped_with_its_reason(tmp_path):
+    task = [*write_cwru_pair(tmp_path / "cwru"), *TINY]
+    assert_refused(train_py(*task, "split=bearing", cwd=tmp_path), "two or more bearings")
+    done = train_py("-m", *task, "split=bearing,time", cwd=tmp_path)
+    assert done.returncode == 0 and "1 of 2 jobs skipped" in done.stdout
+    skipped, ok = (run.result for run in runs_in(tmp_path))
+    assert (skipped["status"], ok["status"]) == ("skipped", "ok")
+    assert "two or more bearings" in skipped["reason"] and "metrics" not in skipped
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs SIGTERM")
+def test_a_terminated_fit_stores_nothing_and_does_not_report_success(tmp_path):
+    command = [
+        sys.executable,
+        REPOSITORY / "train.py",
+        *TINY[:1],
+        "trainer.max_epochs=9999",
+        "logger=csv",
+    ]
+    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.DEVNULL) as process:
+        while process.poll() is None and not any(tmp_path.glob("*/csv/*/metrics.csv")):
+            time.sleep(0.1)
+        process.terminate()
+    assert process.returncode == 143
+    assert not runs_in(tmp_path) and not any(tmp_path.rglob("fit.json"))
+
+
 @pytest.fixture
 def documented_model(tmp_path):
     """The files of the example in docs/models.md."""
@@ -143,10 +181,11 @@ def documented_model(tmp_path):
 
 def test_a_users_model_runs_and_is_refitted_after_a_helper_changes(documented_model, tmp_path):
     source = documented_model / "spectrum_net.py"
-    source.write_text("import helper\n" + source.read_text())
+    source.write_text("import lib.deep.helper\n" + source.read_text())
+    (documented_model / "lib" / "deep").mkdir(parents=True)
     fits = set()
     for content in ("SIZE = 1", "SIZE = 22"):
-        (documented_model / "helper.py").write_text(content)
+        (documented_model / "lib" / "deep" / "helper.py").write_text(content)
         done = train_py("model=spectrum_net", "--config-dir", "mine", *TINY[1:], cwd=tmp_path)
         assert done.returncode == 0, done.stderr
         (run,) = runs_in(tmp_path)

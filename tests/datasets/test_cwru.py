@@ -5,9 +5,11 @@ import pytest
 from scipy.io import savemat
 from scipy.signal import hilbert, periodogram
 
-from spallbench.datasets.cwru import Cwru
+from layouts import write_cwru, write_cwru_pair
+from spallbench.datasets.readers.cwru import Cwru
 from spallbench.errors import InputError
-from support import catalog_for, samples_of, write_cwru, write_cwru_pair
+from spallbench.runs.job import run_job
+from support import TINY, catalog_for, samples_of, settings_for
 
 
 def test_the_table_has_all_161_files_and_their_bearings():
@@ -36,7 +38,7 @@ def test_files_are_identified_by_their_variables(tmp_path, file, variables, name
     savemat(tmp_path / file, {"i": 1, **content}, appendmat=False)
     (recording,) = Cwru().find(tmp_path)
     assert recording.name == name
-    assert set(Cwru().read(recording, ["DE"])[0]) == {used}
+    assert set(Cwru().read(recording, ["DE"]).vectors[0]) == {used}
 
 
 def test_a_file_with_two_recordings_and_no_hint_is_refused(tmp_path):
@@ -95,7 +97,7 @@ def test_unusable_samples_are_named(tmp_path, samples, cause):
 
 
 def test_a_missing_sensor_is_named(tmp_path):
-    with pytest.raises(InputError, match="no variable X105_BA_time"):
+    with pytest.raises(InputError, match="no vector X105_BA_time"):
         catalog_for(*write_cwru_pair(tmp_path), "data.channels=[DE,BA]")
 
 
@@ -118,3 +120,51 @@ def test_real_files_show_their_known_envelope_lines(real_cwru, first, label, ord
         band = (orders > 2.5) & (orders < 6.5)
         assert row["label"] == f"{label}_0.007"
         assert orders[band][power[band].argmax()] == pytest.approx(order, abs=0.03)
+
+
+NAME_FORMS = [
+    "12k_Drive_End_{code}{mils:03}_{load}_{number}.mat",
+    "{number}@6_{load}.mat",
+    "{load}/{size}-{fault}6.mat",
+    "{code}{mils:03}_{load}_{wrong}.mat",
+    "12k_DE/{code}{mils:03}_{load}.mat",
+]
+
+
+@pytest.mark.parametrize("form", NAME_FORMS)
+def test_real_files_give_the_same_fingerprint_and_scores_under_users_names(
+    real_cwru, real, tmp_path, form
+):
+    task = [*real_cwru, *TINY, "data.select.load=0"]
+    original = catalog_for(*task)
+    for recording in Cwru().find(real("cwru")):
+        if recording.name in original.recordings["recording"]:
+            tags, number = {"size": 0, **recording.tags}, int(recording.name)
+            code = {"healthy": "normal", "inner": "IR", "outer": "OR", "ball": "B"}[tags["fault"]]
+            name = form.format(
+                **tags, code=code, mils=round(1000 * tags["size"]), number=number, wrong=number + 4
+            )
+            (tmp_path / "copy" / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(recording.file, tmp_path / "copy" / name)
+    before = run_job(settings_for(*task, f"output_dir={tmp_path}/a")).result
+    after = run_job(
+        settings_for(*task, f"output_dir={tmp_path}/b", f"data.root={tmp_path}/copy")
+    ).result
+    assert after["data_fingerprint"] == before["data_fingerprint"]
+    assert after["metrics"] == before["metrics"]
+
+
+def test_real_cwru_bearings_reads_each_fault_at_its_own_end(real_cwru):
+    catalog = catalog_for(*real_cwru, "data=cwru_bearings")
+    assert (catalog.recordings.height, catalog.recordings["bearing"].n_unique()) == (97, 18)
+    for number, end, bpfo in (("105", "DE", 3.5848), ("278", "FE", 3.0530)):
+        plain = catalog_for(
+            *real_cwru,
+            f"data.select.end={end}",
+            f"data.channels={end}",
+            "data.select.position=null",
+        )
+        np.testing.assert_array_equal(samples_of(catalog, number), samples_of(plain, number))
+        assert catalog.signals.filter(recording=number)["bpfo"].item() == bpfo
+    speeds = dict(catalog.signals.select("recording", "shaft_hz").iter_rows())
+    assert (60 * speeds["158"], 60 * speeds["279"]) == pytest.approx((1797, 1776), abs=5)

@@ -1,13 +1,14 @@
 import pytest
 
-from spallbench.datasets.formats.delimited import open_table
+from spallbench.datasets.formats.delimited import Table
 from spallbench.errors import InputError
 
 
 def read(tmp_path, content):
     path = tmp_path / "table.csv"
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    return [column.tolist() for column in open_table(path, r"CH\d+").read(["CH2", "CH1"])]
+    table = Table(path)
+    return [column.tolist() for column in table.numbers([table.index("CH2"), table.index("CH1")])]
 
 
 @pytest.mark.parametrize(
@@ -25,6 +26,7 @@ def read(tmp_path, content):
         ",CH2,CH1\n0,-1.25,0.5\n1,0.3,2\n",
         "CH1,CH2\r0.5,-1.25\r2,0.3\r",
         "CH1,CH2,CH3,remark\ng,g,Pa,\n0.5,-1.25,,checked\n2,0.3,,\n",
+        "# CH1  CH2\n   0.5   -1.25 \n     2     0.3\n",
         "CH1 CH2 CH3\n0.5 -1.25 9\n2 0.3 9\n",
         "轴承\nCH1,CH2\n0.5,-1.25\n2,0.3\n".encode("gbk"),
     ],
@@ -38,14 +40,14 @@ def test_files_as_users_save_them_give_the_same_numbers(tmp_path, content):
     [
         ("", "is empty"),
         ("CH1,CH2\n", "no samples"),
-        ("1,2\n3,4\n", "no header"),
+        ("1.5,2\n3.5,4\n", "no columns named CH2"),
         ("CH1,CH2,CH3\n1,2,3\n4,5", "line 3, column CH3: the value is missing"),
         ("title\nCH1,CH2\n1,2\n\n3,\n5,6\n", "line 5, column CH2: the value is missing"),
         ("CH1,CH2\n1,2\n3,overload\n", "line 3, column CH2: 'overload' is not a number"),
-        ("CH1,CH2\n0,5,1,25\n2,0,0,3\n", "not a regular table"),
+        ("CH1,CH2\n0,5,1,25\n2,0,0,3\n", "no columns named"),
         ("CH1,CH2,CH3\n1,2,3\n0,5,1,25\n", "not a regular table"),
-        ("CH1,CH2\nn/a,2\n3,4\n", "line 2, column CH1: 'n/a' is not a number"),
-        ("CH1,CH2,CH2\n1,2,3\n", "two columns named CH2"),
+        ("CH1,CH2\nn/a,2.5\n3,4\n", "line 2, column CH1: 'n/a' is not a number"),
+        ("CH1,CH2,CH2\n1,2,3\n", "2 columns named CH2"),
         ("CH1,CH2\n1,2\nCH1,CH2\n3,4\n", "line 3, column CH2: 'CH2' is not a number"),
         ("CH1,CH2\n1,2\n".encode("utf-16"), "UTF-8"),
     ],

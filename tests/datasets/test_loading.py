@@ -6,9 +6,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from spallbench.datasets.cwru import Cwru
+from layouts import CWRU_PAIR, write_cwru, write_cwru_pair
+from spallbench.datasets.readers.cwru import Cwru
 from spallbench.errors import InputError
-from support import CWRU_PAIR, catalog_for, samples_of, write_cwru, write_cwru_pair
+from support import catalog_for, samples_of
 
 
 @pytest.fixture
@@ -45,7 +46,7 @@ def test_settings_are_part_of_the_key(task):
     assert catalog_for(*task, "data.resample_to=6000").samples.shape == (1, 24_000)
 
 
-@pytest.mark.parametrize("name", ["samples.npy", "facts.json"])
+@pytest.mark.parametrize("name", ["*.f32", "*.json"])
 def test_a_damaged_cache_is_rebuilt(task, tmp_path, name):
     expected = np.array(catalog_for(*task).samples)
     for file in (tmp_path / "cache").rglob(name):
@@ -72,7 +73,7 @@ def test_a_partial_copy_lists_what_it_lacks(task):
     assert catalog_for(*task, "data.select.load=0").missing == []
 
 
-@pytest.mark.parametrize("data", ["cwru", "phm"])
+@pytest.mark.parametrize("data", ["cwru", "phm", "xjtu", "ims", "jnu", "mfpt"])
 def test_missing_files_are_never_replaced_by_simulation(data, tmp_path):
     with pytest.raises(InputError) as refusal:
         catalog_for(f"data={data}", f"data.root={tmp_path}/absent")

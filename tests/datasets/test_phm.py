@@ -3,9 +3,10 @@ import sys
 
 import pytest
 
-from spallbench.datasets.phm import Phm
+from layouts import PHM_STATES, write_phm, write_phm_sample
+from spallbench.datasets.readers.phm import Phm
 from spallbench.errors import InputError
-from support import PHM_STATES, catalog_for, write_phm, write_phm_sample
+from support import catalog_for
 
 PAPER_CLASSES = ["healthy", "LA1", "LA1+LA2+LA3+LA4", "LA2", "LA3", "LA4", "G5", "G6", "G7", "G8"]
 PAIR = "data.classes=[healthy,LA1]"
@@ -97,6 +98,14 @@ def test_a_file_cut_between_rows_is_noticed(tmp_path):
     file = next(tmp_path.rglob("data_gearbox.csv"))
     file.write_text("".join(file.read_text().splitlines(keepends=True)[:3001]))
     with pytest.raises(InputError, match=r"data_gearbox\.csv is truncated: it has 3,000 samples"):
+        catalog_for(*task)
+
+
+def test_a_cut_is_noticed_also_when_one_file_holds_all_channels(tmp_path):
+    task = [*write_phm(tmp_path, "challenge", PHM_STATES[:2]), PAIR, "data.channels=left_axle_x"]
+    file = next(tmp_path.rglob("data_leftaxlebox.csv"))
+    file.write_text("".join(file.read_text().splitlines(keepends=True)[:3001])[:-3])
+    with pytest.raises(InputError, match="truncated: it has 3,000 samples, and other recordings"):
         catalog_for(*task)
 
 

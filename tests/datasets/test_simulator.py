@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from scipy.signal import hilbert, periodogram, welch
 
-from spallbench.datasets.phm import Phm
 from spallbench.datasets.reader import Fault, Recording
+from spallbench.datasets.readers.phm import Phm
+from spallbench.datasets.readers.synthetic import Synthetic
 from spallbench.datasets.simulator import simulate
-from spallbench.datasets.synthetic import Synthetic
 from support import catalog_for
 
 # The 6205's geometry: 9 balls of 0.3126 in on a pitch diameter of 1.537 in.

@@ -15,6 +15,7 @@ def run(*overrides, score=0.5, fingerprint="f", leak=0.0):
         "metrics": dict.fromkeys(METRICS, score),
         "audit": {"shared_sample_fraction": leak, "shared_bearings": 4},
         "data_fingerprint": fingerprint,
+        "unscored_classes": [],
     }
     return Run(Path(run_name(settings)), settings.model_dump(), result)
 

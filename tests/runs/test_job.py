@@ -7,10 +7,11 @@ import pytest
 import torch
 from sklearn import metrics
 
+from layouts import write_cwru, write_cwru_pair
 from spallbench.errors import InputError
 from spallbench.runs.folder import read_run
 from spallbench.runs.job import run_job
-from support import REPOSITORY, TINY, settings_for, write_cwru, write_cwru_pair
+from support import REPOSITORY, TINY, settings_for
 
 MODELS = sorted(path.stem for path in (REPOSITORY / "conf" / "model").glob("*.yaml"))
 
@@ -55,7 +56,7 @@ def test_the_run_folder_keeps_its_contract(job):
 
     table = predictions(run)
     assert table.height == table.select("recording", "start").n_unique() == windows["test"]
-    assert table["start"].min() == 1.4
+    assert table["start"].min() == 1.4 and table["simulated"].all()
     labels = [result["classes"].index(name) for name in table["label"]]
     scores = np.array(table["scores"].to_list())
     assert result["metrics"]["accuracy"] == (table["label"] == table["predicted"]).mean() < 1
@@ -139,7 +140,10 @@ def test_new_library_versions_or_package_source_refit(job, monkeypatch, tmp_path
     monkeypatch.setattr("spallbench.runs.identity.PACKAGE", package)
     assert reused(job())
     (package / "models" / "scaling.py").write_text("edited = True")
-    assert not reused(job())
+    during_the_edit = job()
+    assert not reused(during_the_edit)
+    monkeypatch.setattr("spallbench.digests._FIRST_SEEN", {})  # as in a new process
+    assert job().result["fit"] != during_the_edit.result["fit"]
     monkeypatch.setattr("spallbench.runs.identity.version", lambda name: "99")
     assert not reused(job())
 

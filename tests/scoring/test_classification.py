@@ -6,7 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics
 
-from spallbench.scoring.classification import class_report, confusion_matrix, overall_metrics
+from spallbench.scoring.classification import (
+    class_report,
+    confusion_matrix,
+    overall_metrics,
+    part_report,
+)
 
 
 @given(st.integers(2, 7), st.integers(0, 3), st.integers(0, 1000), st.booleans())
@@ -41,6 +46,20 @@ def test_scores_equal_scikit_learns_also_with_absent_classes(present, absent, se
     report = class_report(confusion, range(classes))
     np.testing.assert_allclose([list(report[c].values()) for c in used], np.transpose(by_class))
     assert all(report[c]["recall"] is None for c in range(classes) if c not in used)
+
+
+def test_part_detection_equals_scikit_learns_multilabel_scores():
+    parts = [set(), {"inner"}, {"outer"}, {"inner", "outer"}, {"ball", "inner"}]
+    chance = np.random.default_rng(0)
+    labels, scores = chance.integers(5, size=200), chance.random((200, 5))
+    indicators = np.array([[name in own for name in ("ball", "inner", "outer")] for own in parts])
+    expected = metrics.precision_recall_fscore_support(
+        indicators[labels], indicators[scores.argmax(1)]
+    )
+    report = part_report(confusion_matrix(labels, scores), parts)
+    np.testing.assert_allclose(
+        [list(row.values()) for row in report.values()], np.transpose(expected)
+    )
 
 
 def test_auroc_separates_probabilities_that_float32_would_merge():

@@ -7,8 +7,9 @@ from spallbench.errors import InputError
 from spallbench.splits.at_random import RandomSplit
 from spallbench.splits.audit import audit_fold
 from spallbench.splits.by_time import TimeSplit
+from spallbench.splits.planning import plan_folds
 from spallbench.splits.spans import WindowSpec, in_samples
-from support import counting_catalog
+from support import counting_catalog, settings_for
 
 LENGTHS = st.lists(st.integers(4000, 9000), min_size=2, max_size=4)
 RATIOS = st.floats(0.3, 0.85)
@@ -64,13 +65,13 @@ def test_random_is_stratified_and_seeded():
 @pytest.mark.parametrize("role", ["val", "test"])
 def test_a_strict_protocol_stops_at_one_shared_sample(role):
     spans = hand_made(("r0", 0, 50, "train"), ("r0", 49, 80, role), ("r1", 0, 9, "test"))
-    with pytest.raises(InputError, match="gave 1 samples more than one role"):
+    with pytest.raises(InputError, match="gives 1 samples more than one role"):
         audit_fold(spans, counting_catalog([100, 100], fs=1.0), TimeSplit(0.7, 0.15))
 
 
 def test_the_audit_goes_by_content_and_not_by_name():
     spans = hand_made(("r0", 0, 50, "train"), ("r1", 25, 75, "test"))
-    distinct, twins = (counting_catalog([100, 100], 1.0, d) for d in (["x", "y"], ["x", "x"]))
+    distinct, twins = (counting_catalog([100, 100], 1.0, d) for d in ([0, 1], [0, 0]))
     assert audit_fold(spans, distinct, RandomSplit(0.7, 0.15)) == (0, 0, 1, 0)
     assert audit_fold(spans, twins, RandomSplit(0.7, 0.15)) == (0.5, 1, 1, 0)
 
@@ -86,7 +87,7 @@ def test_the_audit_goes_by_content_and_not_by_name():
 )
 def test_too_little_signal_is_refused(splitter, length, message):
     with pytest.raises(InputError, match=message):
-        splitter(0.7, 0.15).split(counting_catalog([50_000, length]), WindowSpec(1024), 0)
+        plan_folds(splitter(0.7, 0.15), counting_catalog([50_000, length]), settings_for())
 
 
 def test_too_many_windows_are_refused():

@@ -57,13 +57,13 @@ def test_training_is_balanced_labelled_and_new_in_each_epoch():
     assert windows.counts()["train"].tolist() == [500, 500]
     first, second = windows.training_windows(0), windows.training_windows(1)
     assert np.intersect1d(first.first, second.first).size < 200
-    assert kstest(first.first[first.row == 1], "uniform", (0, 17_438)).pvalue > 0.01
+    assert kstest(first.first[first.row == 1], "uniform", (0, 17_461)).pvalue > 0.01
 
 
 def test_a_step_gives_a_fixed_grid():
     windows, _ = windows_of(COUNTING, "data.step=28")
     grid = windows.training_windows(3)
-    assert sorted(grid.first[grid.row == 0]) == list(range(0, 5043 - 100 + 1, 28))
+    assert sorted(grid.first[grid.row == 0]) == list(range(0, 5066 - 100 + 1, 28))
 
 
 def test_batches_carry_each_channels_kinematics():

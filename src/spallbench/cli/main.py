@@ -5,7 +5,10 @@ import sys
 from importlib import import_module
 from importlib.metadata import version
 
-_COMMANDS = {"train": "train and score models; -m runs a sweep"}
+_COMMANDS = {
+    "train": "train and score models; -m runs a sweep",
+    "data": "list, fetch and check data sets",
+}
 
 
 def main() -> None:

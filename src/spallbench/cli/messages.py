@@ -3,15 +3,20 @@
 import logging
 import re
 import sys
+from collections.abc import Sequence
 from difflib import get_close_matches
 
-from hydra import compose, initialize_config_module
-from hydra.core.global_hydra import GlobalHydra
-from hydra.errors import MissingConfigException, OverrideParseException
+from hydra.errors import HydraException, MissingConfigException, OverrideParseException
 from omegaconf import OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+from yaml import YAMLError
 
-from spallbench.errors import suggest
+from spallbench.composing import compose_config
+from spallbench.errors import InputError, suggest
 from spallbench.settings import flatten
+
+CONFIG_ERRORS = (HydraException, OmegaConfBaseException, YAMLError)
+_GROUPS = ("data", "model", "split", "trainer", "logger", "experiment")
 
 
 class _CurrentStderr(logging.Handler):
@@ -31,19 +36,23 @@ def print_error(message: object) -> None:
     print(f"Error: {message}", file=sys.stderr)
 
 
-def explain_config_error(error: Exception) -> str:
+def explain(error: Exception, overrides: Sequence[str]) -> str:
     """Hydra's messages suggest adding a misspelt key with +, and list its search path."""
     text = str(error)
+    if isinstance(error, InputError):
+        return text
+    if isinstance(error, OSError) and not isinstance(error, HydraException):
+        return f"{text}. Check the path, its permissions and the free disk space."
     if isinstance(error, MissingConfigException) and error.options and error.missing_cfg_file:
         group, _, option = error.missing_cfg_file.rpartition("/")
         return f"{group}={option} does not exist. {suggest(option, error.options)}"
     if isinstance(error, OverrideParseException):
         return (
-            f"Cannot read the argument {error.override}. Write key=value, and put quotes inside "
-            "the shell's around a value with unusual characters: \"data.root='my (old) data'\"."
+            f"Cannot read the argument {error.override}. Write key=value; in a list, quote items "
+            "with unusual characters: \"data.channels=['x (g)','y (g)']\"."
         )
     if match := re.match(r"Could not override '(.+?)'", text):
-        return f"{match[1]} is not a setting.{_closest_key(match[1])}"
+        return _unknown_key(match[1], overrides)
     if match := re.match(r"Ambiguous value for argument '(.+)'", text):
         return (
             f"{match[1]} has several values. Add -m to sweep over them, or write a list as [a,b]."
@@ -52,16 +61,22 @@ def explain_config_error(error: Exception) -> str:
     return text.split("Config search path")[0].strip() + cause
 
 
-def _closest_key(wrong: str) -> str:
-    GlobalHydra.instance().clear()
-    keys = {"data", "model", "split", "trainer", "logger", "experiment"}
-    choices = [arg.split(",")[0] for arg in sys.argv[1:] if arg.partition("=")[0] in keys]
-    with initialize_config_module("spallbench.conf", version_base="1.3"):
-        try:
-            config = compose("config", choices)
-        except MissingConfigException:  # an option from --config-dir
-            config = compose("config")
-    keys.update(flatten(OmegaConf.to_container(config)))
+def _unknown_key(wrong: str, overrides: Sequence[str]) -> str:
+    choices = dict(word.split("=", 1) for word in overrides if word.partition("=")[0] in _GROUPS)
+    try:
+        config = compose_config([f"{key}={value.split(',')[0]}" for key, value in choices.items()])
+    except HydraException:  # an option from --config-dir
+        config = compose_config([])
+    keys = {*_GROUPS, *flatten(OmegaConf.to_container(config))} - {wrong}
+    section = wrong.partition(".")[0]
+    owner = f" of {section}={choices[section]}" if section in choices else ""
+    if "," in owner:
+        return (
+            f"{wrong} is not a setting of each of {section}={choices[section]}. Sweep them apart."
+        )
     same_leaf = [key for key in sorted(keys) if key.split(".")[-1] == wrong.split(".")[-1]]
-    close = same_leaf or get_close_matches(wrong, keys - {wrong}, n=1, cutoff=0.8)
-    return f" Did you mean {close[0]}?" if close else " Add --help to see them all."
+    close = same_leaf or get_close_matches(wrong, keys, n=1, cutoff=0.8)
+    hint = f"Did you mean {close[0]}?" if close else "Add --help to see them all."
+    if not close and section in _GROUPS and wrong.count(".") > 1:
+        hint = f"To add it, write +{wrong}."
+    return f"{wrong} is not a setting{owner}. {hint}"

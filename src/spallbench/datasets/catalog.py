@@ -1,18 +1,21 @@
 """The signals of one task: a table of facts, and their samples."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 import polars as pl
 
+from spallbench.datasets.overlaps import Overlap
 from spallbench.digests import digest
 
 SIGNAL_SCHEMA = pl.Schema(
     {
         "dataset": pl.String(),
         "rig": pl.String(),
+        "held_out": pl.Boolean(),  # of the data set that split=rig tests on
         "bearing": pl.String(),
+        "bearing_group": pl.String(),
         "recording": pl.String(),
         "condition": pl.String(),
         "label": pl.String(),
@@ -28,7 +31,11 @@ SIGNAL_SCHEMA = pl.Schema(
         "ftf": pl.Float64(),
         "faults": pl.List(pl.String),
         "severity": pl.Float64(),
+        "time": pl.Float64(),
         "digest": pl.String(),
+        # The first recording that this one shares samples with, and where on that it starts.
+        "origin": pl.Int64(),
+        "origin_start": pl.Int64(),
     }
 )
 
@@ -43,15 +50,29 @@ class Catalog:
     signals: pl.DataFrame
     samples: np.ndarray
     classes: list[str]
-    missing: list[str]  # documented recordings of the task that this copy lacks
+    missing: list[str] = field(default_factory=list)  # recordings of the task that this copy lacks
+    skipped_copies: dict[str, str] = field(default_factory=dict)  # and their originals
+    unscored_classes: list[str] = field(default_factory=list)  # of another rig
+    overlaps: list[Overlap] = field(default_factory=list)  # between rows of `signals`
 
     @cached_property
     def recordings(self) -> pl.DataFrame:
-        """A row per recording, with its row number as `index` and its first channel's digest."""
-        columns = "recording", "bearing", "condition", "label", "fs", "length", "offset", "digest"
+        """A row per recording, with its row number as `index`."""
+        columns = ["recording", "label", "bearing", "bearing_group", "condition", "held_out"]
+        columns += ["fs", "length", "offset", "origin", "origin_start"]
         first_channels = self.signals.unique("recording", keep="first", maintain_order=True)
         class_index = pl.col("label").replace_strict(self.classes, range(len(self.classes)))
         return first_channels.select(*columns, class_index=class_index).with_row_index()
+
+    @cached_property
+    def parts_by_class(self) -> list[set[str]] | None:
+        """The faulty parts of each class; None unless every class has one known set."""
+        found: dict[str, set[frozenset[str] | None]] = {name: set() for name in self.classes}
+        for label, faults in self.signals.select("label", "faults").iter_rows():
+            found[label].add(None if faults is None else frozenset(faults))
+        if any(len(sets) != 1 or None in sets for sets in found.values()):
+            return None
+        return [set(sets.pop() or ()) for sets in found.values()]
 
     @cached_property
     def fingerprint(self) -> str:

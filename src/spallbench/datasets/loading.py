@@ -1,145 +1,201 @@
-"""From a reader and the data settings to a catalog."""
+"""From selected recordings to a catalog."""
 
 import logging
-from collections.abc import Sequence
-from typing import Any
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise, product
+from typing import Any, NamedTuple
 
+import numpy as np
 import polars as pl
-from rich.console import Console
-from rich.progress import track
 
-from spallbench.datasets import task
-from spallbench.datasets.cache import Cache, Entry
 from spallbench.datasets.catalog import SIGNAL_SCHEMA, Catalog
+from spallbench.datasets.overlaps import Overlap, common_timelines, find_overlaps
+from spallbench.datasets.parallel import in_parallel
 from spallbench.datasets.reader import Reader, Recording
-from spallbench.datasets.sources import Source, data_root
-from spallbench.errors import InputError, listed, suggest
+from spallbench.datasets.selection import Selection, select
+from spallbench.datasets.sources import Entry, Source
+from spallbench.digests import digest
+from spallbench.dsp.resampling import resampled_length, to_common_rate
+from spallbench.errors import InputError, listed
 from spallbench.settings import DataSettings
 
 log = logging.getLogger(__name__)
 
 
+class Loaded(NamedTuple):
+    recording: Recording
+    label: str
+    entry: Entry
+    source: Source
+    rig: str | None
+    held_out: bool = False
+
+
 def load_catalog(reader: Reader, data: DataSettings, progress_bar: bool = False) -> Catalog:
-    for channel in data.channels:
-        if channel not in reader.sensors:
-            hint = suggest(channel, reader.sensors)
-            raise InputError(f"data={data.name} has no channel {channel}. {hint}")
-    documented = reader.documented()
-    present = documented if data.simulated else _find(reader, data)
-    task.check_names([*documented, *present], data)
-    expected = task.selected(documented, data)
-    recordings = sorted(task.selected(present, data), key=lambda recording: recording.name)
-    classes = _classes(reader, data, expected, recordings)
-    task.check_tags_are_stated(recordings, documented, data)
-
-    cache = Cache()
-    source = Source(reader, data, _common_rate(recordings, data), cache)
-    console = Console(stderr=True)
-    hidden = not (progress_bar and console.is_terminal)
-    shown = track(recordings, "Loading", console=console, transient=True, disable=hidden)
-    loaded = _without_copies([(recording, source.entry(recording)) for recording in shown], source)
-
-    names = {recording.name for recording in recordings}
-    if missing := [recording.name for recording in expected if recording.name not in names]:
-        log.info(
-            "This copy lacks %d of the task's recordings: %s", len(missing), listed(missing, 5)
-        )
-    samples = cache.end_to_end([entry for _, entry in loaded])
-    return Catalog(_signal_table(loaded, source), samples, classes, missing)
+    selection = select(reader, data)
+    selection.require_all_classes()
+    loaded, copies = without_copies(load(selection, progress_bar))
+    catalog = assemble(loaded, selection.classes, data.resample_to)
+    return replace(catalog, missing=selection.missing, skipped_copies=copies)
 
 
-def _find(reader: Reader, data: DataSettings) -> list[Recording]:
-    if found := reader.find(data_root(reader, data)):
-        return found
-    raise InputError(
-        f"No {reader.folder} recordings are in {data_root(reader, data)}.\n{_remedy(reader)}"
-    )
+def load(selection: Selection, progress_bar: bool = False) -> list[Loaded]:
+    source, recordings = selection.source, selection.recordings
+    entries = in_parallel(source.entry, recordings)
+    if progress_bar:
+        entries = _with_bar(entries, len(recordings))
+    loaded = [
+        Loaded(recording, selection.label(recording), entry, source, selection.rig)
+        for recording, entry in zip(recordings, entries, strict=True)
+    ]
+    if problems := truncated(loaded):
+        raise InputError(problems[0])
+    notes = defaultdict(list)
+    for item in loaded:
+        if item.entry.note:
+            notes[item.entry.note].append(item.recording.name)
+    for note, names in list(notes.items())[:5]:
+        log.warning("%s: %s.", listed(names, 3), note)
+    return loaded
 
 
-def _remedy(reader: Reader) -> str:
-    return (
-        f"{reader.how_to_get}.\nPut the files in that folder, or name theirs with data.root=DIR. "
-        "To try the command on simulated signals, add data.simulated=true."
-    )
+def truncated(loaded: Sequence[Loaded]) -> list[str]:
+    """A text file cut between two digits still parses; only its length tells."""
+    if not loaded or not loaded[0].source.reader.equal_lengths:
+        return []
+    lengths = Counter(item.entry.length for item in loaded)
+    usual = max(lengths, key=lambda length: (lengths[length], length))
+    return [
+        f"{_origin(item)} is truncated: it has {item.entry.length:,} samples, and other recordings "
+        f"{usual:,}. Replace it, or remove the recording."
+        for item in loaded
+        if item.entry.length < usual
+    ]
 
 
-def _classes(
-    reader: Reader, data: DataSettings, expected: Sequence[Recording], found: Sequence[Recording]
-) -> list[str]:
-    labels = (task.label_of(recording, data) for recording in [*expected, *found])
-    classes = data.classes or list(dict.fromkeys(labels))
-    if len(classes) < 2:
-        raise InputError(
-            f"The selection leaves fewer than two classes ({listed(classes) or 'none'}). "
-            "Widen data.select or data.classes."
-        )
-    held = {task.label_of(recording, data) for recording in found}
-    if absent := [name for name in classes if name not in held]:
-        rest = [name for name in classes if name in held]
-        where = "the selection" if data.simulated else data_root(reader, data)
-        lines = [f"No recording of the class {listed(absent)} is in {where}."]
-        if len(rest) > 1:
-            lines.append(f'To use the other classes alone, add "data.classes=[{",".join(rest)}]".')
-        raise InputError("\n".join(lines if data.simulated else [*lines, _remedy(reader)]))
-    return classes
-
-
-def _common_rate(recordings: Sequence[Recording], data: DataSettings) -> float:
-    lowest = min(recording.fs for recording in recordings)
-    if data.resample_to and data.resample_to > lowest:
-        raise InputError(
-            f"data.resample_to={data.resample_to} is above the {lowest:g} Hz of some recordings, "
-            f"whose empty upper band would give them away. Set it to {lowest:g} or less."
-        )
-    return float(data.resample_to or lowest)
-
-
-def _without_copies(
-    loaded: Sequence[tuple[Recording, Entry]], source: Source
-) -> list[tuple[Recording, Entry]]:
-    """Users' folders often hold a recording twice. It counts once."""
-    by_content: dict[tuple[str, ...], tuple[Recording, Entry]] = {}
-    by_name: dict[str, Recording] = {}
-    for recording, entry in loaded:
-        first, _ = by_content.setdefault(tuple(entry.digests), (recording, entry))
-        if first is recording:
-            first = by_name.setdefault(recording.name, recording)
-            conflict = first is not recording and "are one recording but hold different samples"
+def without_copies(loaded: Sequence[Loaded]) -> tuple[list[Loaded], dict[str, str]]:
+    """Users' folders often hold a recording twice. It counts once, and the copies are named."""
+    by_content: dict[tuple[str, ...], Loaded] = {}
+    by_name: dict[str, Loaded] = {}
+    copies = {}
+    for item in loaded:
+        first = by_content.setdefault(tuple(item.entry.digests), item)
+        if first is item:
+            first = by_name.setdefault(item.recording.name, item)
+            conflict = first is not item and "are one recording but hold different samples"
         else:
-            labels = {task.label_of(copy, source.data) for copy in (first, recording)}
-            conflict = len(labels) > 1 and "hold the same samples under different labels"
+            differing = [
+                what for what, value in _facts(item).items() if _facts(first)[what] != value
+            ]
+            conflict = bool(differing) and f"hold the same samples under different {differing[0]}"
+            copies[_origin(item)] = _origin(first)
         if conflict:
-            pair = f"{source.origin(first)} and {source.origin(recording)}"
-            raise InputError(f"{pair} {conflict}. Remove the wrong one.")
-    if copies := len(loaded) - len(by_content):
-        log.info("Skipped %d copies of recordings that are already in use.", copies)
-    return list(by_content.values())
-
-
-def _signal_table(loaded: Sequence[tuple[Recording, Entry]], source: Source) -> pl.DataFrame:
-    rows: list[dict[str, Any]] = []
-    offset = 0
-    for recording, entry in loaded:
-        for channel, content in zip(source.data.channels, entry.digests, strict=True):
-            sensor = source.reader.sensors[channel]
-            rows.append(
-                {
-                    "dataset": source.data.name,
-                    "rig": source.reader.folder,
-                    "bearing": recording.bearing,
-                    "recording": recording.name,
-                    "condition": recording.condition,
-                    "label": task.label_of(recording, source.data),
-                    "channel": channel,
-                    "fs": source.fs,
-                    "length": entry.length,
-                    "offset": offset,
-                    "shaft_hz": recording.rpm and recording.rpm / 60 * sensor.speed_ratio,
-                    **(sensor.orders._asdict() if sensor.orders else {}),
-                    "faults": [fault.part for fault in recording.faults],
-                    "severity": recording.severity,
-                    "digest": content,
-                }
+            raise InputError(
+                f"{_origin(first)} and {_origin(item)} {conflict}. Remove the wrong one."
             )
-        offset += entry.length
-    return pl.DataFrame(rows, schema=SIGNAL_SCHEMA)
+    if copies:
+        pairs = (f"{copy} = {original}" for copy, original in copies.items())
+        log.info("Skipped %d duplicates, with the same samples: %s", len(copies), listed(pairs, 2))
+    return list(by_content.values()), copies
+
+
+def assemble(loaded: Sequence[Loaded], classes: list[str], resample_to: float | None) -> Catalog:
+    """Bring the recordings to one rate, end to end, so that one indexing step cuts a batch."""
+    fs = _common_rate(loaded, resample_to)
+    cache, channels = loaded[0].source.cache, len(loaded[0].entry.digests)
+    lengths = [resampled_length(item.entry.length, item.entry.fs, fs) for item in loaded]
+    offsets = np.cumsum([0, *lengths]).tolist()
+    key = digest([fs, [item.entry.key for item in loaded]])
+
+    def prepare(which: tuple[int, Loaded]) -> np.ndarray:
+        channel, item = which
+        return to_common_rate(cache.samples(item.entry.key, channels)[channel], item.entry.fs, fs)
+
+    def describe() -> dict[str, Any]:
+        samples = np.asarray(cache.samples(key, channels))
+        spans = pairwise(offsets)
+        return {"overlaps": find_overlaps([row for a, b in spans for row in samples[:, a:b]])}
+
+    facts = cache.once(
+        key, lambda: in_parallel(prepare, product(range(channels), loaded)), describe
+    )
+    overlaps = [Overlap(*overlap) for overlap in facts["overlaps"]]
+    between = [Overlap(a // channels, b // channels, lag) for a, b, lag in overlaps]
+    if shared := [(a, b) for a, b, _ in between if a != b]:
+        pairs = (f"{loaded[a].recording.name} and {loaded[b].recording.name}" for a, b in shared)
+        log.warning("These recordings share samples: %s", listed(dict.fromkeys(pairs), 3))
+    rows = [
+        {
+            **row,
+            "fs": fs,
+            "length": length,
+            "offset": offset,
+            "origin": origin,
+            "origin_start": start,
+        }
+        for item, length, offset, (origin, start) in zip(
+            loaded, lengths, offsets, common_timelines(len(loaded), between), strict=False
+        )
+        for row in _signal_rows(item)
+    ]
+    table = pl.DataFrame(rows, schema=SIGNAL_SCHEMA)
+    return Catalog(table, cache.samples(key, channels), classes, overlaps=overlaps)
+
+
+def _with_bar(entries: Iterator[Entry], total: int) -> Iterator[Entry]:
+    from rich.console import Console
+    from rich.progress import track
+
+    console = Console(stderr=True)
+    hidden = not console.is_terminal
+    yield from track(entries, "  Reading", total, console=console, transient=True, disable=hidden)
+
+
+def _origin(item: Loaded) -> str:
+    return item.source.origin(item.recording)
+
+
+def _facts(item: Loaded) -> dict[str, object]:
+    recording = item.recording
+    return {"labels": item.label, "bearings": recording.bearing, "conditions": recording.condition}
+
+
+def _common_rate(loaded: Sequence[Loaded], resample_to: float | None) -> float:
+    rates = sorted({item.entry.fs for item in loaded})
+    if resample_to and resample_to > rates[0]:
+        raise InputError(
+            f"data.resample_to={resample_to} is above the {rates[0]:g} Hz of some recordings, "
+            f"whose empty upper band would give them away. Set it to {rates[0]:g} or less."
+        )
+    fs = float(resample_to or rates[0])
+    if rates[-1] > 1000 * fs:
+        raise InputError(f"Rates of {rates[-1]:g} and {fs:g} Hz are too far apart. Check them.")
+    if len(rates) > 1:
+        log.info("Rates of %s Hz are resampled to %g Hz.", listed((f"{r:g}" for r in rates), 5), fs)
+    return fs
+
+
+def _signal_rows(item: Loaded) -> Iterator[dict[str, Any]]:
+    recording, data = item.recording, item.source.data
+    group = recording.tags.get(data.bearing_group or "")
+    for channel, content in zip(item.source.channels, item.entry.digests, strict=True):
+        sensor = item.source.sensor(recording, channel)
+        yield {
+            "dataset": data.name,
+            "rig": item.rig,
+            "held_out": item.held_out,
+            "bearing": recording.bearing,
+            "bearing_group": None if group is None else str(group),
+            "recording": recording.name,
+            "condition": recording.condition,
+            "label": item.label,
+            "channel": channel,
+            "shaft_hz": recording.rpm and recording.rpm / 60 * sensor.speed_ratio,
+            **(sensor.orders._asdict() if sensor.orders else {}),
+            "faults": None if recording.faults is None else [f.part for f in recording.faults],
+            "severity": recording.severity,
+            "time": recording.time,
+            "digest": content,
+        }

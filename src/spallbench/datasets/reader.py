@@ -5,24 +5,35 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from spallbench.dsp.kinematics import FaultOrders
 
+PARTS = ("inner", "outer", "ball", "cage")
+ONLY_CHANNEL = "signal"  # stands for a file's one signal, whatever its name
+ANY_CHANNEL = "*"  # as a key of `Recording.sensors`
+Row = Mapping[str, Any]
+
 
 class Sensor(NamedTuple):
     """A channel's place, and the kinematics of the bearing there."""
 
-    location: str
+    location: str = "bearing"
     orders: FaultOrders | None = None
     speed_ratio: float = 1.0  # that bearing's shaft speed over the recording's
 
 
 class Fault(NamedTuple):
-    part: str  # inner, outer, ball, cage, or other for what is not a bearing's part
-    location: str
+    part: str  # one of PARTS, or "other"
+    location: str = "bearing"
+
+
+def parts_label(faults: Sequence[Fault]) -> str:
+    """The label that all data sets have in common, such as `healthy` or `inner+outer`."""
+    parts = {fault.part for fault in faults}
+    return "+".join(part for part in (*PARTS, "other") if part in parts) or "healthy"
 
 
 @dataclass(frozen=True)
@@ -31,37 +42,68 @@ class Recording:
 
     name: str
     bearing: str
-    fs: float
+    fs: float | None  # None if only the file knows
     tags: Mapping[str, str | float]
     condition: str | None = None
     rpm: float | None = None
-    faults: tuple[Fault, ...] = ()
+    faults: tuple[Fault, ...] | None = ()  # None if unknown
     severity: float | None = None  # from 0 to 1 within the data set
-    files: Mapping[str, Path] = field(default_factory=dict)  # by channel
+    time: float | None = None  # seconds into a run to failure
+    sensors: Mapping[str, Sensor] = field(default_factory=dict)  # if not the reader's
+    file: Path | None = None
+    files: Mapping[str, Path] = field(default_factory=dict)  # by channel, if they differ
+    address: str | None = None  # within the file, if that holds several recordings
+
+    def path(self, channel: str = ONLY_CHANNEL) -> Path:
+        return self.file or self.files[channel]
+
+
+class Signals(NamedTuple):
+    vectors: Sequence[np.ndarray]  # one for each channel asked for
+    fs: float | None = None  # if the file states it
+    note: str | None = None  # what the user should know about how it was read
+
+
+class About(NamedTuple):
+    title: str
+    terms: str = ""
+    citation: str = ""
+    download_gb: float | None = None
+    how_to_get: str = ""
 
 
 class Reader(ABC):
     """One data set in its owners' layout."""
 
     folder: str  # its name under the data folder, which also names the rig
-    how_to_get: str
-    sensors: Mapping[str, Sensor]  # by channel
+    about: About
+    sensors: Mapping[str, Sensor]  # by channel; empty if the files name their own
+    equal_lengths = False  # whether a recording shorter than the others must be truncated
+    base_url: str | None = None  # where single files can be downloaded
+    library_name: str | None = None  # in bearing-datasets
 
-    @abstractmethod
     def documented(self) -> list[Recording]:
         """What a complete copy holds, without files. The simulator imitates these."""
+        return []
 
     @abstractmethod
     def find(self, root: Path) -> list[Recording]:
         """What is under `root`, with files."""
 
     @abstractmethod
-    def read(self, recording: Recording, channels: Sequence[str]) -> list[np.ndarray]:
-        """One vector of samples for each channel."""
+    def read(self, recording: Recording, channels: Sequence[str]) -> Signals:
+        """Called from several threads at once."""
+
+    def from_library(self, rows: Sequence[Row]) -> list[Recording]:
+        """The recordings in bearing-datasets' metadata, with `recording_id` as their address."""
+        return []
+
+    def library_channel(self, recording: Recording, channel: str) -> str:
+        return channel
 
 
-def files_under(root: Path, suffix: str) -> Iterator[Path]:
-    """Files at any depth, through links, skipping hidden ones such as macOS's `._105.mat`."""
+def files_under(root: Path, suffix: str = "") -> Iterator[Path]:
+    """Files at any depth, through links, but not hidden ones such as macOS's `._105.mat`."""
     visited = set()
     for folder, subfolders, names in os.walk(root, followlinks=True):
         real = Path(folder).resolve()
@@ -71,5 +113,5 @@ def files_under(root: Path, suffix: str) -> Iterator[Path]:
         visited.add(real)
         subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
         for name in sorted(names):
-            if name.lower().endswith(suffix) and not name.startswith("."):
+            if name.lower().endswith(suffix) and not name.startswith((".", "~$")):
                 yield Path(folder, name)

@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from scipy import signal
 
 from spallbench.datasets.reader import Fault, Recording, Sensor
 from spallbench.digests import seed_from
+from spallbench.dsp.kinematics import SKF_6205
 from spallbench.errors import InputError
 
 _SLIP = 0.01  # spread of each interval between impacts; it accumulates
@@ -24,8 +24,8 @@ def simulate(
     seed: int,
 ) -> list[np.ndarray]:
     """One vector for each channel, which does not depend on the other channels asked for."""
-    if recording.rpm is None:
-        raise InputError(f"{recording.name} has no shaft speed, so it cannot be simulated.")
+    if recording.rpm is None or recording.fs is None:
+        raise InputError(f"{recording.name} has no speed or rate, so it cannot be simulated.")
     length, fs, shaft_hz = round(seconds * recording.fs), recording.fs, recording.rpm / 60
 
     def generator(*key: object) -> np.random.Generator:
@@ -33,7 +33,7 @@ def simulate(
 
     impacts = {
         fault: _impacts(fault, sensors, shaft_hz, fs, length, generator(recording.name, fault))
-        for fault in recording.faults
+        for fault in recording.faults or ()
     }
     strength = 1 + 4 * (_DEFAULT_SEVERITY if recording.severity is None else recording.severity)
     vectors = []
@@ -61,24 +61,23 @@ def _impacts(
     chance: np.random.Generator,
 ) -> np.ndarray:
     """An impulse train of about unit power."""
-    sensor = next((s for s in sensors.values() if s.location == fault.location), None)
-    if sensor is None or sensor.orders is None:
-        raise InputError(
-            f"No fault orders are known at {fault.location}, so it cannot be simulated."
-        )
+    sensor = next((s for s in sensors.values() if s.location == fault.location), Sensor())
+    orders = sensor.orders or SKF_6205  # where the owners state no geometry
     turns_per_sample = motor_hz * sensor.speed_ratio / fs
-    period = 1 / (sensor.orders.impact_order(fault.part) * turns_per_sample)
+    period = 1 / (orders.impact_order(fault.part) * turns_per_sample)
     count = int(1.1 * length / period) + 2
     times = period * (np.cumsum(1 + _SLIP * chance.standard_normal(count)) - chance.uniform())
     times = times[(times >= 0) & (times < length)]
     amplitudes = np.sqrt(period) * chance.lognormal(sigma=0.2, size=len(times))
-    if order := sensor.orders.load_zone_order(fault.part):
+    if order := orders.load_zone_order(fault.part):
         turns = order * turns_per_sample * times + chance.uniform()
         amplitudes *= 1 + 0.7 * np.cos(2 * np.pi * turns)
     return np.bincount(times.astype(int), amplitudes, minlength=length)
 
 
 def _ring(excitation: np.ndarray, structure: np.random.Generator) -> np.ndarray:
+    from scipy import signal  # slow to import, and real data do without it
+
     response = np.zeros_like(excitation)
     for _ in range(_RESONANCES):
         centre, quality = structure.uniform(0.15, 0.7), structure.uniform(8, 20)
@@ -104,4 +103,6 @@ def _shaft_harmonics(
 
 
 def _coloured_noise(length: int, chance: np.random.Generator) -> np.ndarray:
+    from scipy import signal
+
     return 0.4 * signal.lfilter([1.0], [1.0, -0.6], chance.standard_normal(length))

@@ -1,79 +1,116 @@
-"""Where a task's samples come from: the user's files, or the simulator."""
+"""Reading or simulating recordings, and caching them at their own rate."""
 
-import hashlib
-import os
-from dataclasses import asdict, replace
+from collections.abc import Sequence
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
-import platformdirs
 
-from spallbench.datasets.cache import Cache, Entry
-from spallbench.datasets.reader import Reader, Recording
+from spallbench.datasets.cache import Cache
+from spallbench.datasets.reader import ANY_CHANNEL, ONLY_CHANNEL, Reader, Recording, Sensor, Signals
 from spallbench.datasets.simulator import simulate
-from spallbench.digests import PACKAGE, digest, source_digest
-from spallbench.dsp.resampling import to_common_rate
+from spallbench.digests import PACKAGE, bytes_digest, digest, source_digest
 from spallbench.errors import InputError, listed
 from spallbench.settings import DataSettings
 
+MAX_FILE_BYTES = 2 * 10**9
 
-def data_root(reader: Reader, data: DataSettings) -> Path:
-    home = os.environ.get("SPALLBENCH_DATA") or platformdirs.user_data_path("spallbench")
-    return Path(data.root or Path(home, reader.folder)).expanduser().resolve()
+
+class Entry(NamedTuple):
+    """A recording's channels in the cache, as they were read."""
+
+    key: str
+    fs: float
+    length: int
+    digests: list[str]  # by channel
+    note: str | None
 
 
 class Source:
-    """Reads or simulates recordings, checks them, and caches them at the rate `fs`."""
-
-    def __init__(self, reader: Reader, data: DataSettings, fs: float, cache: Cache) -> None:
-        self.reader, self.data, self.fs, self.cache = reader, data, fs, cache
-        self.recipe = [
-            source_digest([PACKAGE / "datasets", PACKAGE / "dsp"], [type(reader)]),
-            [version(library) for library in ("numpy", "scipy", "polars")],
-            data.reader.model_dump(),
-            data.channels,
-            fs,
-        ]
+    def __init__(self, reader: Reader, data: DataSettings) -> None:
+        self.reader, self.data, self.cache = reader, data, Cache()
+        self.channels = data.channels or list(reader.sensors)[:1] or [ONLY_CHANNEL]
+        self.recipe = digest(
+            [
+                source_digest([PACKAGE / "datasets", PACKAGE / "dsp"], [type(reader)]),
+                _library_versions(),
+                [data.target, data.model_extra, self.channels],
+            ]
+        )
 
     def entry(self, recording: Recording) -> Entry:
         if self.data.simulated:
-            content: object = self.data.simulation.model_dump()
+            content: object = [self.data.simulation.model_dump(), repr(recording)]
         else:
             content = [self.cache.file_digest(path) for path in self._files(recording)]
-        key = digest([self.recipe, asdict(replace(recording, files={})), content])
-        return self.cache.recording(key, lambda: self._prepare(recording))
+        key = digest([self.recipe, recording.name, recording.fs, recording.address, content])
+        facts = self.cache.facts(key) or self._read_and_store(key, recording)
+        return Entry(key, facts["fs"], facts["length"], facts["digests"], facts["note"])
 
-    def origin(self, recording: Recording) -> str:
+    def sensor(self, recording: Recording, channel: str) -> Sensor:
+        own = recording.sensors
+        only = next(iter(own.values())) if channel == ONLY_CHANNEL and len(own) == 1 else None
+        return (
+            own.get(channel)
+            or own.get(ANY_CHANNEL)
+            or only
+            or self.reader.sensors.get(channel, Sensor())
+        )
+
+    def origin(self, recording: Recording, channels: Sequence[str] = ()) -> str:
         """What to call the recording in a message."""
-        return recording.name if self.data.simulated else listed(self._files(recording))
+        if self.data.simulated or recording.address:
+            return recording.name
+        return listed(dict.fromkeys(recording.path(c) for c in channels or self.channels))
 
     def _files(self, recording: Recording) -> list[Path]:
-        for channel in self.data.channels:
-            if not recording.files[channel].is_file():
+        files = {recording.path(channel): channel for channel in self.channels}
+        for path, channel in files.items():
+            if not path.is_file():
                 raise InputError(
-                    f"{recording.files[channel]} is missing; it holds the channel {channel}. "
+                    f"{path} is missing; it holds the channel {channel}. "
                     "Restore it, or choose other data.channels."
                 )
-        return list(dict.fromkeys(recording.files[channel] for channel in self.data.channels))
-
-    def _prepare(self, recording: Recording) -> tuple[np.ndarray, list[str]]:
-        channels, simulation = self.data.channels, self.data.simulation
-        if self.data.simulated:
-            sensors = self.reader.sensors
-            vectors = simulate(recording, sensors, channels, simulation.seconds, simulation.seed)
-        else:
-            vectors = self.reader.read(recording, channels)
-        with np.errstate(over="ignore"):
-            vectors = [np.ascontiguousarray(vector, dtype=np.float32) for vector in vectors]
-        for channel, vector in zip(channels, vectors, strict=True):
-            if problem := _problem(vector, max(map(len, vectors))):
+            if path.stat().st_size > MAX_FILE_BYTES:
                 raise InputError(
-                    f"Channel {channel} of {recording.files.get(channel, recording.name)} "
-                    f"{problem}. Replace the file, or remove the recording."
+                    f"{path} is above the limit of {MAX_FILE_BYTES / 1e9:g} GB. Cut it into parts."
                 )
-        digests = [hashlib.sha256(vector.data).hexdigest()[:16] for vector in vectors]
-        return to_common_rate(np.stack(vectors), recording.fs, self.fs), digests
+        return list(files)
+
+    def _read_and_store(self, key: str, recording: Recording) -> dict:
+        if self.data.simulated:
+            sensors, settings = {**self.reader.sensors, **recording.sensors}, self.data.simulation
+            signals = Signals(
+                simulate(recording, sensors, self.channels, settings.seconds, settings.seed)
+            )
+        else:
+            signals = self.reader.read(recording, self.channels)
+        with np.errstate(over="ignore"):
+            vectors = [np.ascontiguousarray(vector, dtype=np.float32) for vector in signals.vectors]
+        for channel, vector in zip(self.channels, vectors, strict=True):
+            if problem := _problem(vector, max(map(len, vectors))):
+                subject = "The signal" if channel == ONLY_CHANNEL else f"Channel {channel}"
+                raise InputError(
+                    f"{subject} of {self.origin(recording, [channel])} {problem}. "
+                    "Replace the file, or remove the recording."
+                )
+        fs = signals.fs or recording.fs
+        if not fs or not 1 <= fs <= 1e8:
+            raise InputError(f"{self.origin(recording)} has a rate of {fs} Hz. Give its true rate.")
+        facts = {
+            "fs": float(fs),
+            "length": len(vectors[0]),
+            "digests": [bytes_digest(vector.data) for vector in vectors],
+            "note": signals.note,
+        }
+        return self.cache.store(key, vectors, facts)
+
+
+@cache
+def _library_versions() -> list[str]:
+    return [version(library) for library in ("numpy", "scipy", "polars")]
 
 
 def _problem(vector: np.ndarray, longest: int) -> str | None:

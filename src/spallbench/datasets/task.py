@@ -1,6 +1,7 @@
 """Which recordings a job uses, and their labels."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 
 from spallbench.datasets.reader import Recording
 from spallbench.errors import InputError, listed, suggest
@@ -8,6 +9,7 @@ from spallbench.settings import DataSettings
 
 
 def label_of(recording: Recording, data: DataSettings) -> str:
+    """Empty if the recording has none of the tags."""
     return "_".join(str(recording.tags[tag]) for tag in data.label if tag in recording.tags)
 
 
@@ -17,28 +19,27 @@ def selected(recordings: Sequence[Recording], data: DataSettings) -> list[Record
         recording
         for recording in recordings
         if all(
-            values is None or tag not in recording.tags or recording.tags[tag] in values
+            values is None or tag not in recording.tags or _is_among(recording.tags[tag], values)
             for tag, values in data.select.items()
         )
-        and (data.classes is None or label_of(recording, data) in data.classes)
+        and (data.classes is None or label_of(recording, data) in ("", *data.classes))
     ]
 
 
 def check_names(known: Sequence[Recording], data: DataSettings) -> None:
     """Refuse tags, values and classes that no recording has; they would select nothing."""
     tags = list(dict.fromkeys(tag for recording in known for tag in recording.tags))
-    for tag in [*data.label, *data.select]:
+    for tag in [*data.label, *data.select, *filter(None, [data.bearing_group])]:
         if tag not in tags:
             raise InputError(f"data={data.name} has no tag {tag}. {suggest(tag, tags)}")
     for tag, values in data.select.items():
         possible = dict.fromkeys(r.tags[tag] for r in known if tag in r.tags)
         for value in values or []:
-            if value not in possible:
-                shown = f"{value:g}" if isinstance(value, float) else value
+            if not _is_among(value, possible):
                 raise InputError(
-                    f"data.select.{tag}={shown} matches nothing. Choose from: {listed(possible)}."
+                    f"data.select.{tag}={value} matches nothing. Choose from: {listed(possible)}."
                 )
-    labels = dict.fromkeys(label_of(recording, data) for recording in known)
+    labels = dict.fromkeys(filter(None, (label_of(recording, data) for recording in known)))
     for name in data.classes or []:
         if name not in labels:
             raise InputError(f"data={data.name} has no class {name}. {suggest(name, labels)}")
@@ -55,9 +56,20 @@ def check_tags_are_stated(
             raise InputError(
                 f"Recording {silent.name} does not state its {tag}. Set data.select.{tag}=null."
             )
-    for recording in recordings:
-        if not label_of(recording, data):
-            raise InputError(
-                f"Recording {recording.name} has no {listed(data.label)} to take its label from. "
-                "Add another tag to data.label, or leave the recording out."
-            )
+
+
+def without_classes(classes: Sequence[str], unwanted: Sequence[str]) -> str:
+    """A sentence with the override that leaves classes out, if two would remain."""
+    rest = [
+        name if re.fullmatch(r"[A-Za-z][\w.+-]*", name, re.ASCII) else f"'{name}'"
+        for name in classes
+        if name not in unwanted
+    ]
+    return f'To use the other classes alone, add "data.classes=[{",".join(rest)}]".' * (
+        len(rest) > 1
+    )
+
+
+def _is_among(value: object, values: Iterable[object]) -> bool:
+    """A field of a file's name is text, while the command line makes 0.5 a number."""
+    return any(value == other or str(value) == str(other) for other in values)

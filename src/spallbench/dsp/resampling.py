@@ -1,30 +1,57 @@
 """Bringing signals to one rate without leaving a trace of the rate they came from."""
 
+import math
 from fractions import Fraction
+from functools import cache
 
 import numpy as np
-from scipy import signal
+from numpy.lib.stride_tricks import sliding_window_view
 
 # As fractions of the Nyquist frequency. The resampler's own transition lies in the stop band.
 PASS_EDGE, STOP_EDGE = 0.8, 0.9
-_KAISER = ("kaiser", 7.86)  # 80 dB
+_KAISER_BETA = 7.86  # 80 dB
+_BLOCK = 64
 _LOW_PASS_REACH = 51
 _RESAMPLER_REACH = 26
 FILTER_REACH = _LOW_PASS_REACH + _RESAMPLER_REACH + 1
 """No output sample depends on input further away than this many output samples."""
 
 
+def resampled_length(length: int, fs: float, target_fs: float) -> int:
+    return math.ceil(length * _ratio(fs, target_fs))
+
+
 def to_common_rate(samples: np.ndarray, fs: float, target_fs: float) -> np.ndarray:
-    """Downsample along the last axis, then low-pass, whether or not the rate changed.
+    """Downsample a vector, then low-pass it, whether or not the rate changed.
 
     Filtering only the resampled signals would mark them, and a network would learn the mark.
     """
-    ratio = Fraction(target_fs / fs).limit_denominator(10_000)
-    up, down = ratio.numerator, ratio.denominator
-    samples = samples.astype(np.float64)
-    if ratio != 1:
-        taps = signal.firwin(2 * _RESAMPLER_REACH * down + 1, 1 / down, window=_KAISER)
-        samples = signal.resample_poly(samples, up, down, axis=-1, window=taps, padtype="reflect")
-    taps = signal.firwin(2 * _LOW_PASS_REACH + 1, (PASS_EDGE + STOP_EDGE) / 2, window=_KAISER)
-    padded = np.pad(samples, [(0, 0), (_LOW_PASS_REACH, _LOW_PASS_REACH)], mode="reflect")
-    return np.array([np.convolve(row, taps, mode="valid") for row in padded], dtype=np.float32)
+    up, down = _ratio(fs, target_fs).as_integer_ratio()
+    if up != down:
+        from scipy.signal import resample_poly  # slow to import, and seldom needed
+
+        taps = _low_pass_taps(_RESAMPLER_REACH * down, 1 / down)
+        samples = resample_poly(
+            samples.astype(np.float64), up, down, window=taps, padtype="reflect"
+        )
+    # The convolution as one matrix product over blocks, several times as fast as np.convolve.
+    padding = (_LOW_PASS_REACH, _LOW_PASS_REACH + -len(samples) % _BLOCK)
+    padded = np.pad(np.asarray(samples, np.float32), padding, mode="reflect")
+    blocks = sliding_window_view(padded, _BLOCK + 2 * _LOW_PASS_REACH)[::_BLOCK]
+    return (np.ascontiguousarray(blocks) @ _low_pass_matrix()).ravel()[: len(samples)]
+
+
+def _ratio(fs: float, target_fs: float) -> Fraction:
+    return Fraction(target_fs / fs).limit_denominator(10_000)
+
+
+def _low_pass_taps(reach: int, cutoff: float) -> np.ndarray:
+    taps = np.sinc(cutoff * np.arange(-reach, reach + 1)) * np.kaiser(2 * reach + 1, _KAISER_BETA)
+    return taps / taps.sum()
+
+
+@cache
+def _low_pass_matrix() -> np.ndarray:
+    taps = _low_pass_taps(_LOW_PASS_REACH, (PASS_EDGE + STOP_EDGE) / 2)
+    shifted = [np.pad(taps, (shift, _BLOCK - 1 - shift)) for shift in range(_BLOCK)]
+    return np.stack(shifted, axis=1).astype(np.float32)

@@ -37,6 +37,8 @@ def _facts(run: Run) -> dict[str, str]:
     del facts["seed"]
     for section in _NAMED_SECTIONS:
         facts[section] = facts.pop(f"{section}.name")
+    if test_data := facts.get("split.test_data.name"):
+        facts["split"] += f" ({test_data})"
     facts["data.fingerprint"] = run.result["data_fingerprint"]
     if run.result["simulated"]:
         facts["data"] += " (simulated)"

@@ -4,11 +4,9 @@ from collections.abc import Sequence
 from statistics import fmean, stdev
 from typing import Any
 
-from rich import box
-from rich.console import Console
-from rich.table import Table
-
+from spallbench.errors import listed
 from spallbench.report.comparison import compare
+from spallbench.report.console import plain_table, show, width
 from spallbench.runs.folder import Run
 
 _METRICS = {
@@ -20,6 +18,7 @@ _METRICS = {
     "kappa": "kappa",
     "auroc": "AUROC",
 }
+_MAIN_METRICS = ["balanced_accuracy", "f1", "auroc"]  # for a narrow terminal
 
 
 def one_line(run: Run) -> str:
@@ -37,17 +36,38 @@ def shared_with_training(results: Sequence[dict[str, Any]]) -> str:
         return f"LEAK: {100 * fraction:.3g}% of test samples are also in training"
     if any(result["audit"]["shared_bearings"] for result in results):
         return "same bearings in training and test"
-    return "unseen bearings"
+    unscored = sorted({name for result in results for name in result["unscored_classes"]})
+    return "unseen bearings" + f"; {listed(unscored)} not in training and not scored" * bool(
+        unscored
+    )
 
 
-def print_classes(run: Run) -> None:
+def print_details(run: Run) -> None:
+    _print_classes(run)
+    result = run.result
+    if result["per_part"] and any("+" in name for name in result["classes"]):
+        table = plain_table(["part"], ["windows", "precision", "recall", "F1"])
+        for part, scores in result["per_part"].items():
+            shown = (_percent([scores[name]]) for name in ("precision", "recall", "f1"))
+            table.add_row(part, f"{scores['support']:,}", *shown)
+        show("Detection of each faulty part (%)", table)
+    if len(result["folds"]) > 1:
+        table = plain_table(["fold", "held out"], ["test windows", "balanced accuracy"])
+        for fold in result["folds"]:
+            held_out = listed(fold["held_out"]["conditions"] or fold["held_out"]["bearings"], 6)
+            score = _percent([fold["metrics"]["balanced_accuracy"]])
+            table.add_row(str(fold["fold"]), held_out, f"{fold['windows']['test']:,}", score)
+        show("Folds, whose mean is the score (%)", table)
+
+
+def _print_classes(run: Run) -> None:
     result, roles, metrics = run.result, ("train", "val", "test"), ("precision", "recall", "f1")
-    table = _table(["class"], [*roles, *(_METRICS[metric] for metric in metrics)])
+    table = plain_table(["class"], [*roles, *(_METRICS[metric] for metric in metrics)])
     for name in result["classes"]:
         windows, scores = result["windows"]["per_class"][name], result["per_class"][name]
         counts = (f"{windows[role]:,}" for role in roles)
         table.add_row(name, *counts, *(_percent([scores[metric]]) for metric in metrics))
-    _print("Windows and test scores (%) by class" + " (simulated)" * result["simulated"], table)
+    show("Windows and test scores (%) by class" + " (simulated)" * result["simulated"], table)
 
 
 def print_comparison(runs: Sequence[Run]) -> None:
@@ -55,15 +75,17 @@ def print_comparison(runs: Sequence[Run]) -> None:
     notes = [shared_with_training([run.result for run in group]) for group in groups.values()]
     numbers = {note: f"[{number}]" for number, note in enumerate(dict.fromkeys(notes), start=1)}
     marked = len(numbers) > 1
-    table = _table(columns, ["n", *_METRICS.values(), *["audit"] * marked])
+    labels = sum(max(map(len, cells)) + 2 for cells in zip(columns, *groups, strict=True))
+    metrics = list(_METRICS) if labels + 66 + 7 * marked <= width() else _MAIN_METRICS
+    table = plain_table(columns, ["n", *(_METRICS[name] for name in metrics), *["audit"] * marked])
     for (values, group), note in zip(groups.items(), notes, strict=True):
-        scores = (_percent([run.result["metrics"][name] for run in group]) for name in _METRICS)
+        scores = (_percent([run.result["metrics"][name] for run in group]) for name in metrics)
         table.add_row(*values, str(len(group)), *scores, *[numbers[note]] * marked)
     pooled = any(len(group) > 1 for group in groups.values())
     title = "Test scores (%)" + ", mean ±standard deviation over n seeds" * pooled
     setting = ", ".join(f"{key}={value}" for key, value in common.items())
     footer = [f"{number if marked else 'Audit:'} {note}" for note, number in numbers.items()]
-    _print("\n".join(filter(None, [title, setting])), table, *footer)
+    show("\n".join(filter(None, [title, setting])), table, *footer)
 
 
 def _percent(values: Sequence[Any]) -> str:
@@ -71,22 +93,3 @@ def _percent(values: Sequence[Any]) -> str:
         return "-"
     spread = f" ±{100 * stdev(values):.2f}" if len(values) > 1 else ""
     return f"{100 * fmean(values):.2f}{spread}"
-
-
-def _table(labels: Sequence[str], numbers: Sequence[str]) -> Table:
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for heading in labels:
-        table.add_column(heading, overflow="fold")
-    for heading in numbers:
-        table.add_column(heading, justify="right", overflow="fold")
-    return table
-
-
-def _print(*parts: object) -> None:
-    # Class names are the user's text, never markup.
-    console = Console(markup=False, emoji=False, highlight=False)
-    if not console.is_terminal:
-        console.width = 1000
-    console.print()
-    for part in parts:
-        console.print(part)

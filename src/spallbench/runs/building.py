@@ -1,25 +1,55 @@
 """The one place where settings become objects."""
 
+import inspect
+import logging
 from typing import Any
 
 from hydra.errors import InstantiationException
 from hydra.utils import get_object, instantiate
+from pydantic import TypeAdapter, ValidationError
 
 from spallbench.errors import InputError
-from spallbench.settings import Component
+from spallbench.settings import Component, explain_invalid
 
 
 def build(key: str, component: Component, **given: Any) -> Any:
     """Call the class that the section `key` names, with its undeclared keys and `given`."""
-    config = {"_target_": component.target, **(component.model_extra or {})}
+    logging.getLogger("hydra.utils").disabled = True  # it would print the error a second time
+    try:
+        target = get_object(component.target)
+    except (ImportError, ValueError) as error:
+        raise InputError(
+            f"Cannot import {component.target}: {_innermost(error)}. Check {key}._target_."
+        ) from error
+    config = {"_target_": component.target, **_typed(key, target, component.model_extra or {})}
     try:
         return instantiate(config, _convert_="all", _partial_=True)(**given)
+    except ValidationError as error:
+        raise InputError(explain_invalid(error, key)) from error
     except (InstantiationException, TypeError, ValueError, RuntimeError) as error:
-        cause = error.__cause__ if isinstance(error, InstantiationException) else error
-        reason = str(cause or error).splitlines()[0].rstrip(".")
         raise InputError(
-            f"Cannot build {component.target}: {reason}. Check the {key}.* settings."
+            f"Cannot build {component.target}: {_innermost(error)}. Check the {key}.* settings."
         ) from error
+
+
+def _typed(key: str, target: Any, arguments: dict[str, Any]) -> dict[str, Any]:
+    """Hold arguments to their simple annotations: the text "flase" would count as true."""
+    parameters, checked = inspect.signature(target).parameters, dict(arguments)
+    for name in arguments.keys() & parameters.keys():
+        if (kind := parameters[name].annotation) in (bool, int, float) and checked[
+            name
+        ] is not None:
+            try:
+                checked[name] = TypeAdapter(kind).validate_python(checked[name])
+            except ValidationError as error:
+                raise InputError(explain_invalid(error, f"{key}.{name}")) from error
+    return checked
+
+
+def _innermost(error: BaseException) -> str:
+    while error.__cause__:
+        error = error.__cause__
+    return str(error).partition("\n")[0].rstrip(".")
 
 
 def named_objects(config: object) -> list[object]:

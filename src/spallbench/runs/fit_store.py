@@ -20,6 +20,7 @@ class Fit(NamedTuple):
     history: list[dict[str, float]]
     best_epoch: int
     seconds: float
+    threads: int  # they change the order of sums, and so the last digits
 
 
 def stored_or_new(
@@ -45,6 +46,8 @@ def _load(folder: Path) -> Fit | None:
         record = json.loads((folder / _RECORD).read_bytes())
         with (folder / _WEIGHTS).open("rb") as file:
             weights = dict(np.load(file))
-        return Fit(weights, record["history"], record["best_epoch"], record["seconds"])
+        return Fit(
+            weights, record["history"], record["best_epoch"], record["seconds"], record["threads"]
+        )
     except (FileNotFoundError, EOFError, KeyError, ValueError, BadZipFile):
         return None

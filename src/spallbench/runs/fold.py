@@ -15,7 +15,7 @@ from spallbench.runs.identity import fit_hash
 from spallbench.runs.mirror import Mirror
 from spallbench.runs.training import build_module, predict, train
 from spallbench.scoring.classification import confusion_matrix, overall_metrics
-from spallbench.splits.audit import Audit
+from spallbench.splits.planning import Fold
 from spallbench.windows.datamodule import WindowDataModule
 
 log = logging.getLogger(__name__)
@@ -29,16 +29,19 @@ class FoldOutcome(NamedTuple):
 class FoldJob:
     """Building one checks the model's settings, before any logger starts."""
 
-    def __init__(self, number: int, windows: WindowDataModule, audit: Audit) -> None:
-        self.number, self.windows, self.audit = number, windows, audit
+    def __init__(self, fold: Fold, windows: WindowDataModule) -> None:
+        self.fold, self.number, self.windows = fold, fold.number, windows
         network = build_module(windows.settings, windows).network
         self.parameters = sum(p.numel() for p in network.parameters() if p.requires_grad)
 
-    def run(self, identity: dict[str, Any], hardware: Hardware, mirror: Mirror) -> FoldOutcome:
+    def run(
+        self, identity: dict[str, Any], hardware: Hardware, mirror: Mirror, numbered: bool
+    ) -> FoldOutcome:
         windows, settings = self.windows, self.windows.settings
         counts = self._window_counts()
         log.info(
-            "Windows: %s training per epoch, %s validation, %s test.",
+            "%s: %s training per epoch, %s validation, %s test.",
+            f"Fold {self.number} windows" if numbered else "Windows",
             *(f"{counts[role]:,}" for role in ("train", "val", "test")),
         )
         module = build_module(settings, windows)
@@ -63,10 +66,12 @@ class FoldJob:
             "metrics": overall_metrics(labels, probabilities),
             "confusion_matrix": confusion_matrix(labels, probabilities).tolist(),
             "windows": counts,
-            "audit": self.audit._asdict(),
+            "audit": self.fold.audit._asdict(),
+            "held_out": self.fold.held_out,
             "best_epoch": fit.best_epoch,
             "val_balanced_accuracy": fit.history[fit.best_epoch - 1]["val/balanced_accuracy"],
             "fit_reused": reused,
+            "threads": fit.threads,
             "timing": timing,
         }
         return FoldOutcome(record, self._prediction_table(probabilities))
@@ -92,4 +97,5 @@ class FoldJob:
             "label",
             predicted=pl.Series(catalog.classes).gather(probabilities.argmax(axis=1)),
             scores=pl.Series(probabilities).arr.to_list(),
+            simulated=pl.lit(self.windows.settings.simulated),
         )

@@ -15,7 +15,6 @@ from spallbench.storage import publishing, write_json
 
 FORMAT = 1
 _CONFIG, _RESULT, _PREDICTIONS = "config.yaml", "result.json", "predictions.parquet"
-_FAILED = "-failed"
 
 
 class Run(NamedTuple):
@@ -32,7 +31,7 @@ def defining_settings(config: dict[str, Any]) -> dict[str, Any]:
 
 
 def run_name(settings: Settings) -> str:
-    data = settings.data.name + ("-simulated" if settings.data.simulated else "")
+    data = settings.data.name + ("-simulated" if settings.simulated else "")
     words = f"{data}-{settings.model.name}-{settings.split.name}-seed{settings.seed}"
     code = digest(defining_settings(settings.model_dump()))[:10]
     return re.sub(r"[^\w-]", "_", f"{words[:100]}-{code}")
@@ -45,26 +44,28 @@ def result_header(settings: Settings, status: str) -> dict[str, Any]:
         "model": settings.model.name,
         "data": settings.data.name,
         "split": settings.split.name,
+        "test_data": settings.split.test_data and settings.split.test_data.name,
         "seed": settings.seed,
-        "simulated": settings.data.simulated,
+        "simulated": settings.simulated,
         "noise": settings.noise.model_dump(),
     }
 
 
 def write_run(settings: Settings, result: dict[str, Any], predictions: pl.DataFrame) -> Run:
     run = _write(settings, run_name(settings), result, predictions)
-    earlier_failure = run.folder.with_name(run.folder.name + _FAILED)
-    with suppress(OSError):
-        (earlier_failure / _RESULT).unlink()
-        (earlier_failure / _CONFIG).unlink()
-        earlier_failure.rmdir()
+    for status in ("failed", "skipped"):
+        earlier = run.folder.with_name(f"{run.folder.name}-{status}")
+        with suppress(OSError):
+            (earlier / _RESULT).unlink()
+            (earlier / _CONFIG).unlink()
+            earlier.rmdir()
     return run
 
 
-def write_failure(settings: Settings, reason: str) -> Run:
+def write_failure(settings: Settings, status: str, reason: str) -> Run:
     """In a folder of its own, so that it never replaces a result."""
-    result = {**result_header(settings, "failed"), "reason": reason}
-    return _write(settings, run_name(settings) + _FAILED, result, None)
+    result = {**result_header(settings, status), "reason": reason}
+    return _write(settings, f"{run_name(settings)}-{status}", result, None)
 
 
 def read_run(folder: Path) -> Run:

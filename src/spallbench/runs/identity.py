@@ -23,7 +23,7 @@ _CANNOT_CHANGE_A_FIT: dict[str, Any] = {
     "logger": True,
     "data": {"name", "root"},
     "model": {"name"},
-    "split": {"name"},
+    "split": {"name": True, "fold": True, "test_data": {"name", "root"}},
     "noise": {"snr_db"},
     "trainer": {"enable_progress_bar", "accelerator", "precision"},  # Hardware has the real ones
 }

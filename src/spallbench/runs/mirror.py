@@ -31,7 +31,7 @@ class CsvMirror(Mirror):
     def start(self, settings: Settings, sweep: str | None) -> None:
         self.path = Path(settings.output_dir, "csv", run_name(settings), "metrics.csv")
         self.path.parent.mkdir(parents=True, exist_ok=True)
-        self.simulated = settings.data.simulated
+        self.simulated = settings.simulated
         self.rows: list[dict[str, Any]] = []
 
     def log_epoch(self, fold: int, row: dict[str, float]) -> None:

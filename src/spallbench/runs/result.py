@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from spallbench.scoring.classification import class_report
+from spallbench.datasets.catalog import Catalog
+from spallbench.scoring.classification import class_report, part_report
 
 
-def combine_folds(folds: Sequence[dict[str, Any]], classes: Sequence[str]) -> dict[str, Any]:
+def combine_folds(folds: Sequence[dict[str, Any]], catalog: Catalog) -> dict[str, Any]:
     """Metrics are means over folds, counts and times are sums, and the audit is the worst."""
 
     def over_folds(key: str, reduce: Callable[[list[Any]], Any]) -> Any:
@@ -20,8 +21,11 @@ def combine_folds(folds: Sequence[dict[str, Any]], classes: Sequence[str]) -> di
         "metrics": over_folds("metrics", fmean),
         "audit": over_folds("audit", max),
         "windows": {**over_folds("windows", sum), "seconds": folds[0]["windows"]["seconds"]},
-        "classes": list(classes),
-        "per_class": class_report(confusion, classes),
+        "classes": catalog.classes,
+        "per_class": class_report(confusion, catalog.classes),
+        "per_part": part_report(confusion, catalog.parts_by_class)
+        if catalog.parts_by_class
+        else None,
         "confusion_matrix": confusion.tolist(),
         "timing": over_folds("timing", sum),
         "folds": list(folds),

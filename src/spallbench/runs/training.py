@@ -1,9 +1,11 @@
 """Fitting and predicting through Lightning."""
 
 import logging
+import signal
 import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -28,7 +30,7 @@ from spallbench.windows.datamodule import WindowDataModule
 def build_module(settings: Settings, windows: WindowDataModule) -> Classifier:
     """Seeds PyTorch too, so that a fit does not depend on the jobs before it."""
     torch.manual_seed(settings.seed)
-    channels, classes = len(settings.data.channels), len(windows.catalog.classes)
+    channels, classes = len(windows.catalog.samples), len(windows.catalog.classes)
     model = build(
         "model",
         settings.model,
@@ -55,9 +57,17 @@ def train(
     if recipe.enable_progress_bar:
         callbacks.append(FitProgress())
     started = time.perf_counter()
-    _trainer(hardware, max_epochs=recipe.max_epochs, callbacks=callbacks).fit(module, windows)
+    trainer = _trainer(hardware, max_epochs=recipe.max_epochs, callbacks=callbacks)
+    with _exit_on_signal(trainer):
+        trainer.fit(module, windows)
     weights = {name: value.cpu().numpy() for name, value in module.network.state_dict().items()}
-    return Fit(weights, module.history, module.best_epoch, time.perf_counter() - started)
+    return Fit(
+        weights,
+        module.history,
+        module.best_epoch,
+        time.perf_counter() - started,
+        torch.get_num_threads(),
+    )
 
 
 def predict(
@@ -65,7 +75,9 @@ def predict(
 ) -> np.ndarray:
     """Class probabilities for every test window."""
     module.network.load_state_dict({name: torch.tensor(v) for name, v in fit.weights.items()})
-    batches: Any = _trainer(hardware).predict(module, datamodule=windows)
+    trainer = _trainer(hardware)
+    with _exit_on_signal(trainer):
+        batches: Any = trainer.predict(module, datamodule=windows)
     return torch.cat(batches).numpy()
 
 
@@ -87,6 +99,18 @@ def _check_output(
             f"It must return one logit per class: {(len(example), classes)}."
         )
     model.train()
+
+
+@contextmanager
+def _exit_on_signal(trainer: Trainer) -> Iterator[None]:
+    """Lightning exits with 0 on SIGTERM, or ignores it while predicting."""
+    try:
+        yield
+    except SystemExit as stop:
+        number = signal.SIGTERM if trainer.received_sigterm else signal.SIGINT
+        raise SystemExit(128 + number) from stop
+    if trainer.received_sigterm:
+        raise SystemExit(128 + signal.SIGTERM)
 
 
 def _trainer(hardware: Hardware, **options: Any) -> Trainer:

@@ -35,7 +35,7 @@ class WandbMirror(Mirror):
             entity=self.entity,
             group=sweep if self.group is None else str(self.group),
             name=run_name(settings),
-            tags=["simulated"] if settings.data.simulated else None,
+            tags=["simulated"] if settings.simulated else None,
             config=settings.model_dump(),
             dir=settings.output_dir,
             reinit="create_new",

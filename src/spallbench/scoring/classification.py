@@ -43,6 +43,15 @@ def class_report(confusion: np.ndarray, classes: Sequence[str]) -> dict[str, dic
     }
 
 
+def part_report(confusion: np.ndarray, parts_by_class: Sequence[set[str]]) -> dict[str, Any]:
+    """How well each part's fault is detected: `inner` for `inner+outer` finds one part of two."""
+    report = {}
+    for part in sorted(set().union(*parts_by_class)):
+        membership = np.array([[part not in parts, part in parts] for parts in parts_by_class], int)
+        report[part] = class_report(membership.T @ confusion @ membership, ["", part])[part]
+    return report
+
+
 def _per_class(confusion: np.ndarray) -> dict[str, np.ndarray]:
     hits, true, predicted = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)
     return {

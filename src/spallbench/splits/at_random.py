@@ -1,56 +1,54 @@
 """The protocol of most papers: cut windows first, then deal them out."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import polars as pl
 
 from spallbench.datasets.catalog import Catalog
 from spallbench.errors import InputError
-from spallbench.splits.spans import (
-    ROLES,
-    Splitter,
-    WindowSpec,
-    as_spans,
-    require_one_window,
-    window_grid,
-)
+from spallbench.splits.spans import ROLES, Splitter, WindowSpec, as_spans, window_grid
 
 
-@dataclass(frozen=True)
 class RandomSplit(Splitter):
     """Stratified by class. A step below the window's length puts test samples into training."""
 
-    train_ratio: float
-    val_ratio: float
     may_share_samples = True
 
     def split(self, catalog: Catalog, window: WindowSpec, seed: int) -> pl.DataFrame:
-        require_one_window(catalog, window)
         lengths = catalog.recordings["length"].to_numpy()
         step = window.step or window.length
         row, first = window_grid(np.zeros_like(lengths), lengths, window.length, step)
+        windows = catalog.recordings.select("recording", "fs")[row]
+        windows = windows.with_columns(first=first, end=first + window.length)
         class_index = catalog.recordings["class_index"].to_numpy()[row]
         chance = np.random.default_rng(seed)
-        role = np.empty(len(row), dtype=np.int64)
-        for index, name in enumerate(catalog.classes):
-            members = chance.permutation(np.flatnonzero(class_index == index))
-            role[members] = np.repeat(range(len(ROLES)), self._sizes(name, len(members)))
-        windows = catalog.recordings.select("recording", "fs")[row].with_columns(
-            first=first, end=first + window.length, role=pl.Series(ROLES).gather(role)
-        )
-        return as_spans(windows if window.step else _join_neighbours(windows))
+        shuffled = {
+            name: chance.permutation(np.flatnonzero(class_index == index))
+            for index, name in enumerate(catalog.classes)
+        }
+        folds = []
+        for fold in range(self.folds or 1):
+            role = np.empty(len(row), dtype=np.int64)
+            for name, members in shuffled.items():
+                role[members] = self._roles(name, len(members), fold)
+            dealt = windows.with_columns(role=pl.Series(ROLES).gather(role))
+            folds.append(as_spans(dealt if window.step else _join_neighbours(dealt), fold))
+        return pl.concat(folds)
 
-    def _sizes(self, name: str, count: int) -> tuple[int, int, int]:
-        training_side = round(self.train_ratio * count)
-        val = max(1, round(self.val_ratio * training_side))
-        sizes = training_side - val, val, count - training_side
+    def _roles(self, name: str, count: int, fold: int) -> np.ndarray:
+        """Indices into ROLES. The test block moves through the shuffled windows fold by fold."""
+        if self.folds:
+            first, end = (edge * count // self.folds for edge in (fold, fold + 1))
+        else:
+            first, end = round(self.train_ratio * count), count
+        side = count - (end - first)
+        val = max(1, round(self.val_ratio * side))
+        sizes = side - val, val, end - first
         if min(sizes) < 1:
             raise InputError(
-                f"The class {name} has {count} windows, too few for training, validation and test "
-                f"at split.train_ratio={self.train_ratio}. Change the ratio, or lower model.window."
+                f"The class {name} has {count} windows, too few for training, validation and test. "
+                "Change split.train_ratio or split.folds, or lower model.window."
             )
-        return sizes
+        return np.roll(np.repeat(range(len(ROLES)), sizes), end)
 
 
 def _join_neighbours(windows: pl.DataFrame) -> pl.DataFrame:

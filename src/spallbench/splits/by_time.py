@@ -1,46 +1,35 @@
-"""Does the model recognise a later stretch of the recordings that it trained on?"""
+"""Does the model recognise another stretch of the recordings that it trained on?"""
 
-from dataclasses import dataclass
+from itertools import pairwise
 
 import polars as pl
 
 from spallbench.datasets.catalog import Catalog
-from spallbench.dsp.resampling import FILTER_REACH
-from spallbench.errors import InputError
-from spallbench.splits.spans import Splitter, WindowSpec, as_spans, require_one_window
-
-# The filters spread each raw sample to both sides, so neighbouring roles are kept apart.
-GAP = 2 * FILTER_REACH
+from spallbench.splits.spans import Splitter, WindowSpec, as_spans
+from spallbench.splits.validation import GAP, require_room, validate_on_the_end
 
 
-@dataclass(frozen=True)
 class TimeSplit(Splitter):
-    """Each recording runs: training, a gap, validation, a gap, test."""
-
-    train_ratio: float
-    val_ratio: float
+    """Tests on the end of each recording; with folds, on each of its equal blocks in turn."""
 
     def split(self, catalog: Catalog, window: WindowSpec, seed: int) -> pl.DataFrame:
-        require_one_window(catalog, window)
-        cut = (pl.col("length") * self.train_ratio).round().cast(pl.Int64)
-        val_length = (cut * self.val_ratio).round().cast(pl.Int64).clip(window.length)
-        val_first = cut - GAP - val_length
-        bounds = {
-            "train": (pl.lit(0, pl.Int64), val_first - GAP),
-            "val": (val_first, cut - GAP),
-            "test": (cut, pl.col("length")),
-        }
-        stretches = pl.concat(
-            catalog.recordings.with_columns(first=first, end=end, role=pl.lit(role))
-            for role, (first, end) in bounds.items()
+        edges = (
+            [n / self.folds for n in range(self.folds + 1)] if self.folds else [self.train_ratio, 1]
         )
-        short = stretches.filter(pl.col("end") - pl.col("first") < window.length)
-        if short.height:
-            worst = short.row(0, named=True)
-            raise InputError(
-                f"Recording {worst['recording']} is too short to split by time: its "
-                f"{worst['length']:,} samples leave no {worst['role']} window of {window.length:,} "
-                f"at split.train_ratio={self.train_ratio}. "
-                "Change the ratio, lower model.window, or remove the recording."
-            )
-        return as_spans(stretches)
+        return pl.concat(
+            as_spans(self._fold(catalog.recordings, window, *block), fold)
+            for fold, block in enumerate(pairwise(edges))
+        )
+
+    def _fold(
+        self, recordings: pl.DataFrame, window: WindowSpec, since: float, until: float
+    ) -> pl.DataFrame:
+        first, end = ((pl.col("length") * edge).round().cast(pl.Int64) for edge in (since, until))
+        test = require_room(
+            recordings.with_columns(first=first, end=end, role=pl.lit("test")), window
+        )
+        before = recordings.with_columns(first=pl.lit(0, pl.Int64), end=(first - GAP).clip(0))
+        after = recordings.with_columns(first=(end + GAP).clip(0, "length"), end="length")
+        return pl.concat(
+            [validate_on_the_end(pl.concat([before, after]), self.val_ratio, window), test]
+        )

@@ -4,6 +4,7 @@ A protocol returns spans: a table of `recording`, `start` and `stop` in seconds,
 """
 
 from abc import ABC, abstractmethod
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -23,7 +24,12 @@ class WindowSpec(NamedTuple):
     step: int | None = None
 
 
+@dataclass(frozen=True)
 class Splitter(ABC):
+    train_ratio: float
+    val_ratio: float
+    folds: int | None = None
+
     may_share_samples = False
 
     @abstractmethod
@@ -63,13 +69,3 @@ def window_grid(
     stretch = np.repeat(np.arange(len(counts)), counts)
     position = np.arange(counts.sum()) - (counts.cumsum() - counts)[stretch]
     return stretch, first[stretch] + step * position
-
-
-def require_one_window(catalog: Catalog, window: WindowSpec) -> None:
-    short = catalog.recordings.filter(pl.col("length") < window.length)
-    if short.height:
-        raise InputError(
-            f"Recording {short['recording'][0]} has {short['length'][0]:,} samples at "
-            f"{short['fs'][0]:g} Hz, shorter than the window of {window.length:,}. "
-            "Lower model.window, or remove the recording."
-        )

@@ -52,7 +52,8 @@ class WindowDataModule(LightningDataModule):
         length, step = settings.model.window, settings.data.step
         stretches = in_samples(spans, catalog).sort("index", "first")
         self._training = stretches.filter(role="train")
-        self._grid = on_grid(self._training, length, step) if step else None
+        fixed = step or settings.split.train_size
+        self._grid = on_grid(self._training, length, step or length) if fixed else None
         self.val = on_grid(stretches.filter(role="val"), length, length)
         self.test = on_grid(stretches.filter(role="test"), length, length)
 
@@ -68,14 +69,23 @@ class WindowDataModule(LightningDataModule):
         chance = self._generator("positions", epoch)
         length, per_class = self.settings.model.window, self.settings.data.windows_per_class
         windows = self._grid or at_random_offsets(self._training, length, per_class, chance)
-        return windows.take(chance.permutation(len(windows.row)))
+        count = len(windows.row)
+        # A small fixed set is gone through several times, or an epoch would be a single step.
+        passes = (
+            per_class * len(self.catalog.classes) // count if self.settings.split.train_size else 1
+        )
+        return windows.take(
+            np.concatenate([chance.permutation(count) for _ in range(max(passes, 1))])
+        )
 
     def labels(self, windows: Windows) -> np.ndarray:
         return self._class_index[windows.row]
 
     def counts(self) -> dict[str, np.ndarray]:
-        """Windows per class in each role; for training, in one epoch."""
-        by_role = zip(ROLES, (self.training_windows(0), self.val, self.test), strict=True)
+        """Windows per class in each role; for training, the distinct ones of an epoch."""
+        by_role = zip(
+            ROLES, (self._grid or self.training_windows(0), self.val, self.test), strict=True
+        )
         classes = len(self.catalog.classes)
         return {role: np.bincount(self.labels(w), minlength=classes) for role, w in by_role}
 

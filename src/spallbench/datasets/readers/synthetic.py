@@ -4,9 +4,7 @@ from collections.abc import Sequence
 from itertools import product
 from pathlib import Path
 
-import numpy as np
-
-from spallbench.datasets.reader import Fault, Reader, Recording, Sensor
+from spallbench.datasets.reader import About, Fault, Reader, Recording, Sensor, Signals
 from spallbench.dsp.kinematics import SKF_6203, SKF_6205
 from spallbench.errors import InputError
 
@@ -17,7 +15,7 @@ class Synthetic(Reader):
     """Three bearings of each class, each run at three speeds."""
 
     folder = "synthetic"
-    how_to_get = _NO_FILES
+    about = About("The built-in simulator", how_to_get=_NO_FILES)
 
     def __init__(self) -> None:
         self.sensors = {"DE": Sensor("DE", SKF_6205), "FE": Sensor("FE", SKF_6203)}
@@ -42,5 +40,5 @@ class Synthetic(Reader):
     def find(self, root: Path) -> list[Recording]:
         raise InputError(_NO_FILES)
 
-    def read(self, recording: Recording, channels: Sequence[str]) -> list[np.ndarray]:
+    def read(self, recording: Recording, channels: Sequence[str]) -> Signals:
         raise InputError(_NO_FILES)

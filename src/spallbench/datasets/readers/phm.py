@@ -11,8 +11,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spallbench.datasets.formats.delimited import Table, open_table
-from spallbench.datasets.reader import Fault, Reader, Recording, Sensor, files_under
+from spallbench.datasets.formats.delimited import Table
+from spallbench.datasets.reader import (
+    PARTS,
+    About,
+    Fault,
+    Reader,
+    Recording,
+    Row,
+    Sensor,
+    Signals,
+    files_under,
+    parts_label,
+)
 from spallbench.dsp.kinematics import SKF_6205, FaultOrders
 from spallbench.errors import InputError, listed
 
@@ -38,10 +49,9 @@ _PLACES = {
     "right_axle": _Place("rightaxlebox", (21, 19), _AXLE, _GEAR_RATIO),
 }
 _AXES = "xyz"
-_PARTS = ("inner", "outer", "ball", "cage")
 _BEARING_FAULTS = {
-    **{f"G{n}": Fault(part, "gearbox_input") for n, part in enumerate(_PARTS, start=5)},
-    **{f"LA{n}": Fault(part, "left_axle") for n, part in enumerate(_PARTS, start=1)},
+    **{f"G{n}": Fault(part, "gearbox_input") for n, part in enumerate(PARTS, start=5)},
+    **{f"LA{n}": Fault(part, "left_axle") for n, part in enumerate(PARTS, start=1)},
     "RA1": Fault("inner", "right_axle"),
 }
 _STATE_BY_TYPE = (
@@ -56,11 +66,16 @@ _SAMPLE = re.compile(r"sample[_ ]?(\d+)", re.IGNORECASE)
 
 
 class Phm(Reader):
-    folder = "phm"
-    how_to_get = (
-        "Download and unpack the BJTU-RAO bogie data (30 GB) from "
-        "https://drive.google.com/drive/folders/1RlZvFw-v07VvsL2Ni9cS7iFrTPDIhn2r, or the "
-        "PHM-Beijing 2024 challenge data, keeping the layout <state>/Sample_<n>/data_*.csv"
+    folder, library_name = "phm", "bjtu_bogie"
+    equal_lengths = True
+    about = About(
+        "BJTU-RAO subway bogie, also released as PHM-Beijing 2024",
+        "no licence stated; see its ReadMe",
+        "BJTU-RAO Bogie Datasets, Beijing Jiaotong University; doi:10.1109/TII.2025.3553042",
+        30.4,
+        "Run `spallbench data fetch phm`, or unpack the BJTU-RAO data from "
+        "https://drive.google.com/drive/folders/1RlZvFw-v07VvsL2Ni9cS7iFrTPDIhn2r or the "
+        "PHM-Beijing 2024 challenge data, keeping the layout <state>/Sample_<n>/data_*.csv",
     )
 
     def __init__(self) -> None:
@@ -101,23 +116,42 @@ class Phm(Reader):
             for folder, recording in labelled.items()
         ]
 
-    def read(self, recording: Recording, channels: Sequence[str]) -> list[np.ndarray]:
+    def read(self, recording: Recording, channels: Sequence[str]) -> Signals:
         vectors: dict[str, np.ndarray] = {}
         for path in dict.fromkeys(recording.files[channel] for channel in channels):
-            table = open_table(path, r"CH\d+")
+            table = Table(path)
             here = [channel for channel in channels if recording.files[channel] == path]
-            vectors.update(zip(here, table.read([_column(table, c) for c in here]), strict=True))
-        return [vectors[channel] for channel in channels]
+            vectors.update(zip(here, table.numbers([_column(table, c) for c in here]), strict=True))
+        return Signals([vectors[channel] for channel in channels])
+
+    def from_library(self, rows: Sequence[Row]) -> list[Recording]:
+        return [
+            replace(
+                _recording(
+                    state,
+                    int(row["recording_id"].rpartition("_S")[2]),
+                    (round(row["speed_rpm"] / 60), round(row["load"])),
+                ),
+                address=row["recording_id"],
+            )
+            for row in rows
+            if (state := _state(row["native_label"]))
+        ]
+
+    def library_channel(self, recording: Recording, channel: str) -> str:
+        location, axis = channel.rsplit("_", 1)
+        return f"CH{_PLACES[location].first_channel[0] + _AXES.index(axis)}"
 
 
 def _recording(state: str, sample: int, condition: tuple[int, int] | None) -> Recording:
     codes = [] if state == "healthy" else state.split("+")
+    faults = tuple(_BEARING_FAULTS.get(code, Fault("other", code)) for code in codes)
     recording = Recording(
         name=f"{state}/Sample_{sample}",
         bearing=state,
         fs=64_000,
-        tags={"state": state, "sample": sample},
-        faults=tuple(_BEARING_FAULTS.get(code, Fault("other", code)) for code in codes),
+        tags={"state": state, "fault": parts_label(faults), "sample": sample},
+        faults=faults,
     )
     if condition is None:
         return recording
@@ -162,15 +196,15 @@ def _require_one_release(recordings: dict[Path, Recording]) -> None:
         )
 
 
-def _column(table: Table, channel: str) -> str:
+def _column(table: Table, channel: str) -> int:
     """The releases number their channels differently; the header tells which one this is."""
     location, axis = channel.rsplit("_", 1)
-    place = _PLACES[location]
+    place, header = _PLACES[location], [name.upper() for name in table.columns]
     candidates = {
         f"CH{first + _AXES.index(axis)}"
         for release, first in enumerate(place.first_channel)
         if all(
-            f"CH{neighbour.first_channel[release] + offset}" in table.columns
+            f"CH{neighbour.first_channel[release] + offset}" in header
             for neighbour in _PLACES.values()
             if neighbour.file == place.file
             for offset in range(len(_AXES))
@@ -181,4 +215,4 @@ def _column(table: Table, channel: str) -> str:
             f"{table.path} has the columns {listed(table.columns)}, which do not tell which "
             f"release's {place.file} file it is. Use the file with its original columns."
         )
-    return candidates.pop()
+    return table.index(candidates.pop())

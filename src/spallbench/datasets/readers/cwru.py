@@ -6,15 +6,23 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
 from spallbench.datasets.formats import matlab
-from spallbench.datasets.reader import Fault, Reader, Recording, Sensor, files_under
+from spallbench.datasets.reader import (
+    About,
+    Fault,
+    Reader,
+    Recording,
+    Row,
+    Sensor,
+    Signals,
+    files_under,
+)
 from spallbench.dsp.kinematics import SKF_6203, SKF_6205
 from spallbench.errors import InputError, listed
 
 log = logging.getLogger(__name__)
 
+_SENSORS = {"DE": Sensor("DE", SKF_6205), "FE": Sensor("FE", SKF_6203)}
 # The speeds stored in the files are absent from some and wrong in others.
 _RPM_BY_LOAD = (1797, 1772, 1750, 1730)
 _RPM_BY_SPECTRUM = {158: 1797}
@@ -79,17 +87,22 @@ _WITH_LEFTOVERS = {(98, 99): 99, (175, 217): 175, (215, 217): 217}
 
 
 class Cwru(Reader):
-    folder = "cwru"
-    how_to_get = (
-        "Download the .mat files of the normal baseline and the 12k drive-end faults from "
-        "https://engineering.case.edu/bearingdatacenter (any file names and subfolders will do)"
+    folder = library_name = "cwru"
+    base_url = "https://engineering.case.edu/sites/default/files/"
+    about = About(
+        "Case Western Reserve University",
+        "no licence stated; cite the source",
+        "Case Western Reserve University Bearing Data Center",
+        0.69,
+        "Run `spallbench data fetch cwru`, or download the .mat files from "
+        "https://engineering.case.edu/bearingdatacenter",
     )
 
     def __init__(self) -> None:
         self.sensors = {
-            "DE": Sensor("DE", SKF_6205),
-            "FE": Sensor("FE", SKF_6203),
+            **_SENSORS,
             "BA": Sensor("base"),
+            "own_end": _SENSORS["DE"],  # the sensor at the damaged bearing
         }
 
     def documented(self) -> list[Recording]:
@@ -111,6 +124,7 @@ class Cwru(Reader):
                                 bearing=f"{end}_{part}_{mils / 1000}",
                                 faults=(Fault(part, end),),
                                 severity=mils / 28,
+                                sensors={"own_end": _SENSORS[end]},
                                 tags={**tags, "load": load},
                             )
                         )
@@ -121,17 +135,24 @@ class Cwru(Reader):
         found, foreign = [], []
         for path in files_under(root, ".mat"):
             if (number := _identify(path)) in known:
-                found.append(replace(known[number], files=dict.fromkeys(self.sensors, path)))
+                found.append(replace(known[number], file=path))
             else:
                 foreign.append(path.name)
         if foreign:
             log.info("Skipped, as they hold no CWRU recording: %s", listed(foreign))
         return found
 
-    def read(self, recording: Recording, channels: Sequence[str]) -> list[np.ndarray]:
+    def read(self, recording: Recording, channels: Sequence[str]) -> Signals:
         number = _VARIABLE_NUMBER.get(int(recording.name), int(recording.name))
-        names = [f"X{number:03}_{channel}_time" for channel in channels]
-        return matlab.read_vectors(recording.files[channels[0]], names)
+        names = [f"X{number:03}_{self.library_channel(recording, c)}_time" for c in channels]
+        return Signals(matlab.read_vectors(recording.path(), names))
+
+    def from_library(self, rows: Sequence[Row]) -> list[Recording]:
+        ids = {Path(row["source_file"]).stem: row["recording_id"] for row in rows}
+        return [replace(r, address=ids[r.name]) for r in self.documented() if r.name in ids]
+
+    def library_channel(self, recording: Recording, channel: str) -> str:
+        return str(recording.tags.get("end", "DE")) if channel == "own_end" else channel
 
 
 def _recording(number: int, load: int, fs: int) -> Recording:

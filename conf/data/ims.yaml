@@ -1,0 +1,8 @@
+# Run 2 as two classes: healthy up to snapshot 500, and bearing 1's outer race from 533.
+_target_: spallbench.datasets.readers.ims.Ims
+simulation:
+  seconds: 1.0
+channels: [bearing1]  # bearing1 to bearing4; run 1 also has bearing1_y to bearing4_y
+label: fault
+select:
+  run: 2  # 1 and 3 have no known onset, and so no fault tag

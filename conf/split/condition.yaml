@@ -1,0 +1,2 @@
+# Tests on each load or speed in turn.
+_target_: spallbench.splits.by_condition.ConditionSplit

@@ -1,0 +1,27 @@
+"""Command lines as people type them, in the form that Hydra reads."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.errors import HydraException
+
+
+def for_hydra(words: Sequence[str]) -> list[str]:
+    """Hydra refuses a flag between overrides, so the overrides go first."""
+    overrides = [word for word in words if "=" in word and not word.startswith("-")]
+    return [*map(quoted, overrides), *(word for word in words if word not in overrides)]
+
+
+def quoted(override: str) -> str:
+    """Text that Hydra's grammar refuses, such as ~/data or {label}_{rpm}.csv, is taken as text."""
+    key, _, value = override.partition("=")
+    if key == "output_dir" and value.startswith("~"):  # Hydra makes this folder itself
+        return quoted(f"{key}={Path(value).expanduser()}")
+    try:
+        OverridesParser.create().parse_override(override)
+    except HydraException:
+        if not value.startswith(("[", "'", '"')):
+            escaped = value.rstrip("\\").replace("'", "\\'")
+            return f"{key}='{escaped}'"
+    return override

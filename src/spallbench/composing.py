@@ -1,0 +1,58 @@
+"""From Hydra's configs to checked settings."""
+
+from collections.abc import Sequence
+from contextlib import nullcontext
+from typing import Any
+
+from hydra import compose, initialize_config_module
+from hydra.core.global_hydra import GlobalHydra
+from hydra.errors import MissingConfigException
+from omegaconf import DictConfig, OmegaConf
+
+from spallbench.errors import InputError, suggest
+from spallbench.settings import Settings, parse_settings
+
+
+def compose_config(overrides: Sequence[str]) -> DictConfig:
+    """The config for these command-line overrides, inside or outside a Hydra job."""
+    running = GlobalHydra.instance().is_initialized()
+    with (
+        nullcontext()
+        if running
+        else initialize_config_module("spallbench.conf", version_base="1.3")
+    ):
+        config = compose("config", list(overrides), return_hydra_config=True)
+    job = OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"])
+    for group in ("data", "model", "split"):
+        # The hydra: resolver would answer for the running job, or not at all.
+        if OmegaConf.is_interpolation(job[group], "name"):
+            job[group].name = config.hydra.runtime.choices[group]
+    return job
+
+
+def compose_settings(overrides: Sequence[str]) -> Settings:
+    return settings_from(compose_config(overrides))
+
+
+def settings_from(config: DictConfig) -> Settings:
+    resolved: Any = OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
+    if "test_settings" in resolved["split"]:
+        name, changes = resolved["split"].get("test_data"), resolved["split"].pop("test_settings")
+        resolved["split"]["test_data"] = _test_data(name, changes, resolved["data"])
+    return parse_settings(resolved)
+
+
+def _test_data(name: str | None, changes: dict[str, Any], training: dict[str, Any]) -> Any:
+    if not name:
+        raise InputError("split=rig needs the data set to test on: add split.test_data=mfpt, say.")
+    try:
+        data = compose_config([f"data={name}"]).data
+    except MissingConfigException as error:
+        hint = suggest(name, error.options or [])
+        raise InputError(f"split.test_data={name} does not exist. {hint}") from error
+    # Simulating a real training set simulates its partner. Training on data=synthetic does not.
+    if training["simulated"] and not training["only_simulated"]:
+        data.simulated, data.simulation.seed = True, training["simulation"]["seed"]
+    OmegaConf.set_struct(data, False)
+    merged = OmegaConf.merge({"data": OmegaConf.to_container(data)}, {"data": changes})
+    return OmegaConf.to_container(merged.data, resolve=True)

@@ -1,0 +1,100 @@
+"""A user's recording in any format: which columns are its signals, and at what rate."""
+
+from collections.abc import Callable, Sequence
+from fnmatch import fnmatchcase
+from math import isclose
+from pathlib import Path
+
+from spallbench.datasets.formats import instruments, matlab, spreadsheets
+from spallbench.datasets.formats.columns import Column
+from spallbench.datasets.formats.time_axis import is_axis, rate_of
+from spallbench.datasets.reader import ONLY_CHANNEL, Signals
+from spallbench.errors import InputError, listed, suggest
+
+READERS: dict[str, Callable[[Path], list[Column]]] = {
+    **dict.fromkeys((".csv", ".tsv", ".txt", ".dat", ".asc", ".lvm"), spreadsheets.read_text),
+    ".xlsx": spreadsheets.read_excel,
+    ".parquet": spreadsheets.read_parquet,
+    ".mat": matlab.read_columns,
+    ".npy": instruments.read_npy,
+    ".wav": instruments.read_wav,
+    ".tdms": instruments.read_tdms,
+    **dict.fromkeys((".uff", ".unv", ".uff58"), instruments.read_uff),
+}
+_SAME_RATE = 0.02  # files round their time steps
+
+
+def read_signals(path: Path, channels: Sequence[str], fs: float | None) -> Signals:
+    """`fs` serves if the file gives no rate. A file with an unknown suffix is read as text."""
+    columns = _read_columns(path)
+    axes = [column for column in columns if is_axis(column)]
+    chosen = [_choose(path, columns, axes, channel) for channel in channels]
+    if len({id(column) for column in chosen}) < len(chosen):
+        raise InputError(f"data.channels names one column of {path} twice.")
+    vectors = [column.values for column in chosen]
+    rates = [rate_of(axis) for axis in axes if len(axis.values) == len(vectors[0])]
+    stated = sorted({c.fs for c in chosen if c.fs} or {rate.fs for rate in rates if rate.fs})
+    doubt = next((rate.doubt for rate in rates if rate.doubt), None)
+    if stated and not isclose(stated[0], stated[-1], rel_tol=_SAME_RATE):
+        if any(column.fs for column in chosen):
+            raise InputError(f"The channels of {path} differ in rate. Choose fewer data.channels.")
+        stated, doubt = [], f"its time columns disagree, at {listed(stated)} Hz"
+    if stated and fs and not isclose(stated[0], fs, rel_tol=_SAME_RATE):
+        return Signals(vectors, stated[0], f"its own rate of {stated[0]:g} Hz holds, not data.fs")
+    if fs:
+        return Signals(
+            vectors, fs, f"taken as {fs:g} Hz, as {doubt}" if doubt and not stated else None
+        )
+    if stated:
+        return Signals(vectors, stated[0])
+    raise InputError(
+        f"The sampling rate of {path} is unknown{f', as {doubt}' if doubt else ''}. "
+        "If it was sampled evenly, give the rate with data.fs=HZ."
+    )
+
+
+def _read_columns(path: Path) -> list[Column]:
+    if not path.stat().st_size:
+        raise InputError(f"{path} is empty. Replace it, or remove it.")
+    try:
+        columns = READERS.get(path.suffix.lower(), spreadsheets.read_text)(path)
+    except (InputError, ImportError, MemoryError, PermissionError):
+        raise
+    except Exception as error:  # each library has its own types for damaged files
+        reason = str(error).partition("\n")[0].rstrip(".")
+        raise InputError(
+            f"{path} is truncated or not a {path.suffix} file: {reason}. Replace it, or remove it."
+        ) from error
+    return [column for column in columns if len(column.values) > 1]
+
+
+def _choose(path: Path, columns: Sequence[Column], axes: Sequence[Column], channel: str) -> Column:
+    signals = [column for column in columns if not any(column is axis for axis in axes)]
+    if not signals:
+        raise InputError(
+            f"{path} holds no signal: it is truncated, or has only times and single values. "
+            "Replace it, or remove it."
+        )
+    names, wanted = [column.name for column in signals], channel.casefold()
+    matches = [c for c in columns if c.name.casefold() == wanted]
+    if not matches and channel == ONLY_CHANNEL:
+        # A constant column is a note, such as the speed or the label.
+        matches = [c for c in signals if c.values.min() != c.values.max()] or signals[:1]
+    elif not matches and channel.isdecimal():
+        matches = list(columns[int(channel) - 1 : int(channel)])
+    matches = matches or [c for c in signals if fnmatchcase(c.name.casefold(), wanted)]
+    if not matches:
+        raise InputError(
+            f"{path} has no channel {channel} (data.channels). {suggest(channel, names)}"
+        )
+    if len(matches) > 1:
+        raise InputError(
+            f"{path} has several signals: {listed(c.name for c in matches)}. "
+            "Choose with data.channels=NAME, a column's number, or [NAME,NAME]."
+        )
+    if any(matches[0] is axis for axis in axes):
+        raise InputError(
+            f"Column {matches[0].name} of {path} is a time or an index, not a signal. "
+            f"Set data.channels to one of: {listed(names)}."
+        )
+    return matches[0]

@@ -1,0 +1,97 @@
+"""The user's own recordings."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from pydantic import ConfigDict, PositiveFloat
+from pydantic.dataclasses import dataclass
+
+from spallbench.datasets.formats.any_file import read_signals
+from spallbench.datasets.listing import Listing, list_files
+from spallbench.datasets.reader import (
+    ANY_CHANNEL,
+    ONLY_CHANNEL,
+    About,
+    Fault,
+    Reader,
+    Recording,
+    Sensor,
+    Signals,
+)
+from spallbench.dsp.kinematics import FaultOrders
+from spallbench.errors import InputError
+
+_HEALTHY = r"healthy|normal|baseline|good|ok|正常"
+_PART_WORDS = {
+    "inner": r"inner(race)?|ir|内圈",
+    "outer": r"outer(race)?|or|外圈",
+    "ball": r"ball|b|roller|rolling|滚动体",
+    "cage": r"cage|保持架",
+}
+
+
+@dataclass(config=ConfigDict(extra="forbid", allow_inf_nan=False))
+class Folder(Reader):
+    fs: PositiveFloat | None = None
+    rpm: PositiveFloat | None = None
+    orders: FaultOrders | None = None
+    pattern: str | None = None
+    manifest: str | None = None
+
+    folder = "folder"
+    about = About(
+        "Your own recordings",
+        how_to_get="Give each class a subfolder, or set data.pattern or data.manifest",
+    )
+
+    def __post_init__(self) -> None:
+        self.sensors = {}
+
+    def find(self, root: Path) -> list[Recording]:
+        return [self._recording(entry) for entry in list_files(root, self.pattern, self.manifest)]
+
+    def read(self, recording: Recording, channels: Sequence[str]) -> Signals:
+        if recording.address and list(channels) != [ONLY_CHANNEL]:
+            raise InputError("The manifest and data.channels both choose a channel. Keep one.")
+        wanted = [recording.address] if recording.address else channels
+        signals = read_signals(recording.path(), wanted, recording.fs or self.fs)
+        # A rate given for this very file overrules the file's own.
+        return Signals(signals.vectors, recording.fs) if recording.fs else signals
+
+    def _recording(self, entry: Listing) -> Recording:
+        label = entry.fields["label"]
+        rpm = entry.number("rpm")
+        stated = [entry.fields[key] for key in ("rpm", "load") if key in entry.fields]
+        return Recording(
+            name=entry.name,
+            # Unless told otherwise, a class is one bearing: that never overstates a protocol.
+            bearing=entry.fields.get("bearing", label),
+            fs=entry.number("rate"),
+            tags={key: _tag(value) for key, value in entry.fields.items()} | {"label": label},
+            condition=entry.fields.get("condition") or "_".join(stated) or None,
+            rpm=rpm or self.rpm,
+            faults=faults_named_in(label),
+            sensors={ANY_CHANNEL: Sensor(orders=self.orders)},
+            file=entry.path,
+            address=entry.fields.get("channel"),
+        )
+
+
+def faults_named_in(label: str) -> tuple[Fault, ...] | None:
+    """None if the label names neither a part nor health."""
+
+    def names(words: str) -> bool:
+        return re.search(rf"(?<![a-z])({words})(?![a-z])", spaced) is not None
+
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", label).lower()
+    # A lone B is a ball only as in B007; "class B" is not.
+    spaced = re.sub(r"(?<![a-z])b(?!0\d)(?![a-z])", "", spaced)
+    faults = tuple(Fault(part) for part, words in _PART_WORDS.items() if names(words))
+    if names(r"not?|non|不") or bool(faults) == names(_HEALTHY):
+        return None
+    return faults
+
+
+def _tag(text: str) -> str | float:
+    return int(text) if re.fullmatch(r"-?(0|[1-9]\d*)", text) else text

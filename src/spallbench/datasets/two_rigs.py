@@ -1,0 +1,68 @@
+"""One catalog of two data sets, for training on one and testing on the other."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+
+from spallbench.datasets.catalog import Catalog
+from spallbench.datasets.loading import Loaded, assemble, load, without_copies
+from spallbench.datasets.reader import parts_label
+from spallbench.datasets.selection import Selection
+from spallbench.errors import Declined, listed
+
+log = logging.getLogger(__name__)
+
+
+def load_two_rigs(training: Selection, test: Selection, progress_bar: bool = False) -> Catalog:
+    """Both sides are labelled by faulty part, which is all that two data sets have in common."""
+    training.require_all_classes()
+    names = [side.source.data.name for side in (training, test)]
+    if training.rig and training.rig == test.rig:
+        raise Declined(
+            f"{names[0]} and {names[1]} come from one rig. Choose another split.test_data."
+        )
+    counts = [len(side.source.channels) for side in (training, test)]
+    if counts[0] != counts[1]:
+        raise Declined(
+            f"{names[0]} has {counts[0]} channels and {names[1]} {counts[1]}. Choose as many with "
+            "data.channels or +split.test_settings.channels."
+        )
+    seen, seen_copies = without_copies(load(training, progress_bar))
+    unseen, unseen_copies = without_copies(load(test, progress_bar))
+    seen, unseen = _by_parts(seen), [_held_out(item) for item in _by_parts(unseen)]
+    classes = sorted({item.label for item in seen}, key=lambda name: (name != "healthy", name))
+    unscored = sorted({item.label for item in unseen} - set(classes))
+    unseen = [item for item in unseen if item.label in classes]
+    if len(classes) < 2 or not unseen:
+        raise Declined(
+            f"By faulty part, {names[0]} has the classes {listed(classes)}. It needs at least two, "
+            f"and one that {names[1]} has too."
+        )
+    if unscored:
+        log.warning(
+            "Not scored, as %s has no such class to train on: %s", names[0], listed(unscored)
+        )
+    catalog = assemble([*seen, *unseen], classes, training.source.data.resample_to)
+    return replace(
+        catalog,
+        missing=[*training.missing, *(f"test:{name}" for name in test.missing)],
+        skipped_copies=seen_copies | unseen_copies,
+        unscored_classes=unscored,
+    )
+
+
+def _by_parts(loaded: Sequence[Loaded]) -> list[Loaded]:
+    if vague := {item.label: None for item in loaded if item.recording.faults is None}:
+        raise Declined(
+            f"split=rig compares faulty parts, and the labels {listed(vague)} name none. "
+            "Use labels with healthy, inner, outer, ball or cage in them, or leave these out."
+        )
+    return [item._replace(label=parts_label(item.recording.faults or ())) for item in loaded]
+
+
+def _held_out(item: Loaded) -> Loaded:
+    """Names such as `healthy` or `0hp` mean other bearings and conditions on another rig."""
+    old = item.recording
+    condition = old.condition and f"test:{old.condition}"
+    new = replace(old, name=f"test:{old.name}", bearing=f"test:{old.bearing}", condition=condition)
+    return item._replace(recording=new, held_out=True)

@@ -1,0 +1,49 @@
+"""What the protocols that hold out whole recordings have in common."""
+
+import re
+from abc import abstractmethod
+
+import polars as pl
+
+from spallbench.datasets.catalog import Catalog
+from spallbench.splits.spans import Splitter, WindowSpec, as_spans
+from spallbench.splits.validation import validate_on_the_end
+
+_GROUPS_TO_SPARE_ONE = 3
+
+
+class GroupSplit(Splitter):
+    """Tests on each group in turn. Another group validates if one can be spared, else time does."""
+
+    @abstractmethod
+    def groups(self, catalog: Catalog) -> pl.Series:
+        """For each recording, the fold that tests on it, counted from 0; null for none."""
+
+    def split(self, catalog: Catalog, window: WindowSpec, seed: int) -> pl.DataFrame:
+        whole = catalog.recordings.with_columns(
+            group=self.groups(catalog), first=pl.lit(0, pl.Int64), end="length"
+        )
+        count = whole["group"].drop_nulls().n_unique()
+        return pl.concat(
+            as_spans(self._fold(whole, fold, count, window), fold) for fold in range(count)
+        )
+
+    def _fold(self, whole: pl.DataFrame, fold: int, count: int, window: WindowSpec) -> pl.DataFrame:
+        test = whole.filter(group=fold).with_columns(role=pl.lit("test"))
+        side = whole.filter(pl.col("group").ne_missing(fold))
+        classes = side["label"].n_unique()
+        for step in range(1, count if count > _GROUPS_TO_SPARE_ONE else 0):
+            is_val = pl.col("group").eq_missing((fold + step) % count)
+            if all(side.filter(part)["label"].n_unique() == classes for part in (is_val, ~is_val)):
+                role = pl.when(is_val).then(pl.lit("val")).otherwise(pl.lit("train"))
+                return pl.concat([side.with_columns(role=role), test])
+        return pl.concat([validate_on_the_end(side, self.val_ratio, window), test])
+
+
+def natural_order(names: pl.Series) -> list[str]:
+    """Distinct names, with 800rpm before 1000rpm."""
+
+    def key(name: str) -> list[str | int]:
+        return [int(p) if n % 2 else p for n, p in enumerate(re.split(r"(\d+)", name))]
+
+    return sorted(names.drop_nulls().unique(), key=key)

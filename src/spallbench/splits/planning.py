@@ -1,0 +1,61 @@
+"""From a protocol to the audited folds that a job runs."""
+
+from typing import NamedTuple
+
+import polars as pl
+
+from spallbench.datasets.catalog import Catalog
+from spallbench.datasets.task import without_classes
+from spallbench.errors import Declined, InputError, listed
+from spallbench.settings import Settings
+from spallbench.splits.audit import Audit, audit_fold
+from spallbench.splits.sizes import fix_sizes
+from spallbench.splits.spans import Splitter, WindowSpec, in_samples
+
+
+class Fold(NamedTuple):
+    number: int
+    spans: pl.DataFrame
+    audit: Audit
+    held_out: dict[str, list[str]]  # the conditions and bearings that only the test set has
+
+
+def plan_folds(splitter: Splitter, catalog: Catalog, settings: Settings) -> list[Fold]:
+    window, split = WindowSpec(settings.model.window, settings.data.step), settings.split
+    _require_one_window(catalog, window)
+    spans = splitter.split(catalog, window, settings.seed)
+    numbers = spans["fold"].unique().sort().to_list()
+    if split.fold is not None and split.fold not in numbers:
+        raise InputError(f"split.fold={split.fold} does not exist. Choose from: {listed(numbers)}.")
+    folds = []
+    for number in numbers if split.fold is None else [split.fold]:
+        own = spans.filter(fold=number)
+        if split.train_size or split.test_size:
+            own = fix_sizes(own, catalog, split, window, settings.seed)
+        stretches = in_samples(own, catalog)
+        trained = set(stretches.filter(role="train")["label"])
+        if absent := [name for name in catalog.classes if name not in trained]:
+            raise Declined(
+                f"Fold {number} of split={split.name} has no {listed(absent, 4)} to train on, "
+                f"so its score would mislead. {without_classes(catalog.classes, absent)}"
+            )
+        folds.append(Fold(number, own, audit_fold(own, catalog, splitter), _held_out(stretches)))
+    return folds
+
+
+def _held_out(stretches: pl.DataFrame) -> dict[str, list[str]]:
+    test, rest = stretches.filter(role="test"), stretches.filter(pl.col("role") != "test")
+    return {
+        f"{column}s": sorted(set(test[column].drop_nulls()) - set(rest[column]))
+        for column in ("condition", "bearing")
+    }
+
+
+def _require_one_window(catalog: Catalog, window: WindowSpec) -> None:
+    short = catalog.recordings.filter(pl.col("length") < window.length)
+    if short.height:
+        raise InputError(
+            f"Recording {short['recording'][0]} has {short['length'][0]:,} samples at "
+            f"{short['fs'][0]:g} Hz, shorter than the window of {window.length:,}. "
+            "Lower model.window, or remove the recording."
+        )

@@ -1,0 +1,44 @@
+"""Carving validation out of the training side, by time."""
+
+import polars as pl
+
+from spallbench.dsp.resampling import FILTER_REACH
+from spallbench.errors import InputError
+from spallbench.splits.spans import WindowSpec
+
+# The filters spread each raw sample to both sides, so neighbouring roles are kept apart.
+GAP = 2 * FILTER_REACH
+
+
+def validate_on_the_end(side: pl.DataFrame, val_ratio: float, window: WindowSpec) -> pl.DataFrame:
+    """Give roles to a table of stretches: the end of each recording's longest is validation."""
+    size = pl.col("end") - pl.col("first")
+    val_length = (size.sum().over("recording") * val_ratio).round().cast(pl.Int64)
+    side = side.with_columns(
+        longest=size.rank("ordinal", descending=True).over("recording") == 1,
+        val_first=pl.col("end") - val_length.clip(window.length),
+    )
+    stretches = pl.concat(
+        [
+            side.filter("longest").with_columns(
+                end=pl.col("val_first") - GAP, role=pl.lit("train")
+            ),
+            side.filter("longest").with_columns(first="val_first", role=pl.lit("val")),
+            side.filter(~pl.col("longest"), size >= window.length).with_columns(
+                role=pl.lit("train")
+            ),
+        ]
+    )
+    return require_room(stretches.drop("longest", "val_first"), window)
+
+
+def require_room(stretches: pl.DataFrame, window: WindowSpec) -> pl.DataFrame:
+    short = stretches.filter(pl.col("end") - pl.col("first") < window.length)
+    if short.height:
+        worst = short.row(0, named=True)
+        raise InputError(
+            f"Recording {worst['recording']} is too short to split by time: its "
+            f"{worst['length']:,} samples leave no {worst['role']} window of {window.length:,}. "
+            "Change split.train_ratio or split.folds, lower model.window, or remove the recording."
+        )
+    return stretches

@@ -1,0 +1,156 @@
+import shutil
+
+import numpy as np
+import pytest
+from scipy.io import wavfile
+
+from layouts import write_noise
+from spallbench.datasets.readers.folder import faults_named_in
+from spallbench.errors import InputError
+from support import catalog_for, samples_of
+
+FACTS = ["recording", "label", "bearing", "condition", "shaft_hz"]
+
+
+def facts(*task):
+    return catalog_for(*task).signals.select(FACTS).rows()
+
+
+def test_subfolders_are_classes_and_other_files_are_passed_over(tmp_path):
+    task = write_noise(tmp_path, "good/a.npy", "good/day2/a.npy", "内圈/a.npy", "stray.npy")
+    for name in ("good/README.txt", "good/photo.jpg", "good/~$a.xlsx", "good/.DS_Store"):
+        (tmp_path / name).write_text("no signal")
+    assert facts(*task, "data.rpm=1200") == [
+        ("good/a.npy", "good", "good", None, 20),
+        ("good/day2/a.npy", "good", "good", None, 20),
+        ("内圈/a.npy", "内圈", "内圈", None, 20),
+    ]
+
+
+def test_train_and_test_folders_do_not_become_classes(tmp_path):
+    task = write_noise(tmp_path, "train/a/1.npy", "train/b/1.npy", "test/a/1.npy")
+    with pytest.raises(InputError, match="would become a class") as refusal:
+        catalog_for(*task)
+    assert catalog_for(*task, str(refusal.value).split('"')[1]).classes == ["a", "b"]
+
+
+@pytest.mark.parametrize("suffix", ["", ".npy", ".*"])
+def test_a_pattern_names_the_fields(tmp_path, suffix):
+    task = write_noise(
+        tmp_path, "x/ok_B1_600rpm.npy", "Outer_B2_900RPM.npy", "outer_b2_600rpm.npy", "z.npy"
+    )
+    task.append(f"data.pattern='{{label}}_{{bearing}}_{{rpm}}rpm{suffix}'")
+    assert [row[1:] for row in facts(*task)] == [
+        ("Outer", "B2", "900", 15),
+        ("Outer", "B2", "600", 10),
+        ("ok", "B1", "600", 10),
+    ]
+    assert len(facts(*task, "+data.select.rpm=600")) == 2
+
+
+@pytest.mark.parametrize(
+    "manifest",
+    [
+        "file,label,bearing,condition,rpm,rate\nx/a.npy,ok,1,low,1500.6,6000\nb.npy,worn,2,high,3000,\n",
+        "\ufeffMy rig\r\n\r\nFile;Label;Bearing;Condition;RPM;Rate (Hz)\r\n"
+        "x\\a.npy; ok ;1;low;1500,6;6 kHz\r\n;;;;;\r\nb.npy;worn;2;high;3000;\r\n",
+        'label\tfs\tfile\trpm\tbearing\tcondition\n"ok"\t6000\tx/a.npy\t1500.6\t1\tlow\nworn\t\tb.npy\t3000\t2\thigh',
+    ],
+)
+def test_a_manifest_as_users_save_it(tmp_path, manifest):
+    task = write_noise(tmp_path, "x/a.npy", "b.npy", "unlisted.npy")
+    (tmp_path / "manifest.csv").write_bytes(manifest.encode())
+    assert facts(*task) == [
+        ("b.npy", "worn", "2", "high", 50),
+        ("x/a.npy", "ok", "1", "low", pytest.approx(25.01)),
+    ]
+    assert catalog_for(*task).recordings.select("fs", "length").rows() == [
+        (6000, 6000),
+        (6000, 12_000),
+    ]
+
+
+def test_a_manifest_can_take_several_recordings_from_one_file(tmp_path):
+    np.save(
+        tmp_path / "all.npy",
+        np.random.default_rng(0).standard_normal((3000, 3)) + np.array([10, 20, 30]),
+    )
+    (tmp_path / "list.csv").write_text("file,label,channel\nall.npy,a,3\nall.npy,b,1\n")
+    catalog = catalog_for(*write_noise(tmp_path), "data.manifest=list.csv")
+    assert [round(samples_of(catalog, f"all.npy:{n}").mean()) for n in (1, 3)] == [10, 30]
+
+
+@pytest.mark.parametrize(
+    ("manifest", "message"),
+    [
+        ("file,kind\na.npy,x\n", "columns file and label"),
+        ("file,label\na.npy,x\nc.npy,y\n", "line 3: the file c.npy is not in"),
+        ("file,label\na.npy,x\nb.npy,\n", "line 3 needs a file and a label"),
+        ("file,label\na.npy,x\na.npy,y\n", "line 3 lists a.npy again"),
+        ("file,label,rpm\na.npy,x,1500,5\n", "no more cells"),
+        ("file,label,rate\na.npy,x,fast\n", "rate must be a positive number, not 'fast'"),
+        ("file;label;rate\na.npy;x;25.600\n", "thousands mark"),
+        ("file,label,bearing\na.npy,x,1\nb.npy,y,\n", "line 3 names no bearing"),
+    ],
+)
+def test_a_faulty_manifest_names_the_line(tmp_path, manifest, message):
+    task = write_noise(tmp_path, "a.npy", "b.npy")
+    (tmp_path / "manifest.csv").write_text(manifest)
+    with pytest.raises(InputError, match=message):
+        catalog_for(*task)
+
+
+def test_an_edited_manifest_is_not_hidden_by_the_cache(tmp_path):
+    task = write_noise(tmp_path, "a.npy", "b.npy")
+    for fs, label in ((6000, "x"), (3000, "z")):
+        (tmp_path / "manifest.csv").write_text(f"file,label,rate\na.npy,{label},{fs}\nb.npy,y,\n")
+        assert catalog_for(*task).recordings.select("label", "fs").row(0) == (label, fs)
+
+
+def test_different_rates_are_resampled_to_one(tmp_path):
+    for label, fs, hz in (("a", 44_100, 1000), ("b", 25_600, 3000)):
+        (tmp_path / label).mkdir()
+        wavfile.write(tmp_path / label / "x.wav", fs, np.sin(2 * np.pi * hz * np.arange(fs) / fs))
+    catalog = catalog_for("data=folder", f"data.root={tmp_path}")
+    assert catalog.recordings["length"].to_list() == [25_600, 25_600]
+    peaks = [np.abs(np.fft.rfft(samples_of(catalog, f"{n}/x.wav")[0])).argmax() for n in "ab"]
+    assert peaks == [1000, 3000]
+
+
+def test_a_copy_counts_once_unless_it_claims_another_bearing(tmp_path):
+    task = write_noise(tmp_path, "a/1.npy", "b/2.npy")
+    shutil.copy(tmp_path / "a/1.npy", tmp_path / "a/3.npy")
+    catalog = catalog_for(*task)
+    assert catalog.recordings.height == 2
+    assert catalog.skipped_copies == {str(tmp_path / "a/3.npy"): str(tmp_path / "a/1.npy")}
+    with pytest.raises(InputError, match="same samples under different bearings"):
+        catalog_for(*task, "data.pattern='{label}/{bearing}'")
+
+
+def test_a_file_past_the_limit_is_refused_unread(tmp_path):
+    task = write_noise(tmp_path, "a/1.npy", "b/1.npy")
+    with (tmp_path / "a/1.npy").open("ab") as file:
+        file.truncate(2 * 10**9 + 1)
+    with pytest.raises(InputError, match="limit of 2 GB"):
+        catalog_for(*task)
+
+
+@pytest.mark.parametrize(
+    ("label", "parts"),
+    [
+        ("Normal", []),
+        ("InnerRaceFault", ["inner"]),
+        ("IR007", ["inner"]),
+        ("B014", ["ball"]),
+        ("outer+cage", ["outer", "cage"]),
+        ("外圈故障", ["outer"]),
+        ("unbalance", None),
+        ("abnormal", None),
+        ("not ok", None),
+        ("class B", None),
+        ("motor", None),
+    ],
+)
+def test_parts_are_read_from_labels_only_where_they_are_named(label, parts):
+    faults = faults_named_in(label)
+    assert (faults if faults is None else [fault.part for fault in faults]) == parts

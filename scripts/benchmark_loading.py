@@ -10,15 +10,17 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import product
 from pathlib import Path
+from statistics import median
 
 import numpy as np
 import polars as pl
 
 from spallbench.composing import compose_settings
-from spallbench.datasets.loading import load_catalog
+from spallbench.datasets.loading import load, load_catalog
 from spallbench.datasets.locations import data_home
 from spallbench.datasets.selection import select
 from spallbench.runs.building import build
@@ -41,28 +43,44 @@ def write_phm(root: Path, samples: int, rows: int = 640_000) -> None:
             table.write_csv(folder / f"data_{place}_{state}_20Hz_0kN.csv", float_precision=6)
 
 
-def compare(overrides: Sequence[str], **loadtxt_options: object) -> None:
-    """np.loadtxt only parses; a load also hashes, checks, filters and writes the cache."""
+def compare(overrides: Sequence[str], rounds: int, **loadtxt_options: object) -> None:
+    """np.loadtxt only parses. Reading also hashes, checks and caches; a load then filters."""
     data = compose_settings(overrides).data
     reader = build("data", data)
     selection = select(reader, data)
     files = {r.path(c) for r in selection.recordings for c in selection.source.channels}
-    contenders = {
-        "np.loadtxt": lambda: [len(np.loadtxt(file, **loadtxt_options)) for file in files],
-        "np.loadtxt, one column": lambda: [
-            len(np.loadtxt(file, usecols=0, **loadtxt_options)) for file in files
-        ],
-        "first load": lambda: load_catalog(reader, data),
-        "second load": lambda: load_catalog(reader, data),
-    }
     size = sum(len(file.read_bytes()) for file in files)  # so that all find them in memory
-    print(f"{data.name}: {len(files)} files, {size / 1e6:,.0f} MB")
-    seconds = {}
-    for name, run in contenders.items():
+
+    def timed(work: Callable[[], object]) -> float:
         started = time.perf_counter()
-        run()
-        seconds[name] = time.perf_counter() - started
-        print(f"  {name:24}{seconds[name]:7.2f} s {seconds['np.loadtxt'] / seconds[name]:7.2f}x")
+        work()
+        return time.perf_counter() - started
+
+    def loadtxt(**options: object) -> list[int]:
+        return [len(np.loadtxt(file, **loadtxt_options, **options)) for file in files]
+
+    def one_round() -> dict[str, float]:
+        seconds = {"np.loadtxt": timed(loadtxt)}
+        seconds["np.loadtxt, one column"] = timed(lambda: loadtxt(usecols=0))
+        with empty_cache():
+            seconds["first load, reading alone"] = timed(lambda: load(select(reader, data)))
+        with empty_cache():
+            seconds["first load"] = timed(lambda: load_catalog(reader, data))
+            seconds["second load"] = timed(lambda: load_catalog(reader, data))
+        return seconds
+
+    results = [one_round() for _ in range(rounds)]
+    print(f"{data.name}: {len(files)} files, {size / 1e6:,.0f} MB; medians of {rounds} rounds")
+    for name in results[0]:
+        ratio = median(seconds["np.loadtxt"] / seconds[name] for seconds in results)
+        print(f"  {name:26}{median(seconds[name] for seconds in results):7.2f} s {ratio:7.2f}x")
+
+
+@contextmanager
+def empty_cache() -> Iterator[None]:
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["SPALLBENCH_CACHE"] = folder
+        yield
 
 
 def peak_memory(overrides: Sequence[str]) -> None:
@@ -86,15 +104,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--samples", type=int, default=9, help="recordings of each class")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as work:
-        os.environ["SPALLBENCH_CACHE"] = f"{work}/cache"
+    with tempfile.TemporaryDirectory() as work, empty_cache():
         if (data_home() / "ims").is_dir():
-            compare(["data=ims"])
+            compare(["data=ims"], rounds=7)
         write_phm(Path(work, "phm"), options.samples)
         task = ["data=phm", f"data.root='{work}/phm'"]
-        compare(task, delimiter=",", skiprows=1)
-        os.environ["SPALLBENCH_CACHE"] = f"{work}/empty"
-        peak_memory([*task, f"output_dir='{work}/out'", "logger.mode=offline"])
+        compare(task, rounds=3, delimiter=",", skiprows=1)
+        with empty_cache():
+            peak_memory([*task, f"output_dir='{work}/out'", "logger.mode=offline"])
 
 
 if __name__ == "__main__":

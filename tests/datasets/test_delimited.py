@@ -47,8 +47,9 @@ def test_files_as_users_save_them_give_the_same_numbers(tmp_path, content):
         ("CH1,CH2\n0,5,1,25\n2,0,0,3\n", "no columns named"),
         ("CH1,CH2,CH3\n1,2,3\n0,5,1,25\n", "not a regular table"),
         ("CH1,CH2\nn/a,2.5\n3,4\n", "line 2, column CH1: 'n/a' is not a number"),
+        ("CH1,CH2,CH3,CH4\n1,2,3,4\n,,3,\n1,2,3,4\n", "line 3, column CH1: the value is missing"),
         ("CH1,CH2,CH2\n1,2,3\n", "2 columns named CH2"),
-        ("CH1,CH2\n1,2\nCH1,CH2\n3,4\n", "line 3, column CH2: 'CH2' is not a number"),
+        ("CH1,CH2\n1,2\nCH1,CH2\n3,4\n", "line 3, column CH1: 'CH1' is not a number"),
         ("CH1,CH2\n1,2\n".encode("utf-16"), "UTF-8"),
     ],
 )

@@ -138,6 +138,12 @@ def test_a_truncated_binary_file_is_named(tmp_path, name, kept):
         read(path)
 
 
+def test_a_gap_that_pandas_wrote_into_one_column_is_not_skipped(tmp_path):
+    pd.DataFrame({"acc": [0.5, -0.5, np.nan, 0.25]}).to_csv(tmp_path / "a.csv", index=False)
+    with pytest.raises(InputError, match="line 4, column acc: the value is missing"):
+        read(tmp_path / "a.csv", fs=FS)
+
+
 def test_a_pickle_is_not_loaded(tmp_path):
     np.save(tmp_path / "a.npy", np.array([{}, {}]))
     with pytest.raises(InputError, match="allow_pickle"):

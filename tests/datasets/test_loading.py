@@ -26,7 +26,8 @@ def test_a_second_load_parses_nothing(task, monkeypatch):
     np.testing.assert_array_equal(first.samples, second.samples)
 
 
-def test_an_edit_that_keeps_size_and_date_is_noticed(task, tmp_path):
+def test_an_edit_that_keeps_size_and_date_is_noticed(task, tmp_path, monkeypatch):
+    monkeypatch.setattr("spallbench.datasets.cache._QUICK_TO_HASH", 0)
     before, file = catalog_for(*task), tmp_path / "cwru" / "105.mat"
     stat = file.stat()
     write_cwru(file, 105, np.sin(np.arange(24_000)))

@@ -14,6 +14,7 @@ from spallbench.digests import digest, file_digest
 from spallbench.storage import lock, replacing
 
 Facts = dict[str, Any]
+_QUICK_TO_HASH = 1 << 20
 
 
 class Cache:
@@ -27,6 +28,8 @@ class Cache:
     def file_digest(self, path: Path) -> str:
         """Hashing gigabytes for each job is slow, so a digest holds until the file is touched."""
         stat = path.stat()
+        if stat.st_size < _QUICK_TO_HASH:
+            return file_digest(path)
         state = [str(path), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino]
         key = digest(state)
         facts = self.facts(key) or self.store(key, [], {"digest": file_digest(path)})

@@ -53,7 +53,7 @@ def list_files(root: Path, pattern: str | None, manifest: str | None) -> list[Li
     spelling: dict[tuple[str, str], str] = {}
     for entry in entries:
         for key in entry.fields.keys() & {"label", "bearing", "condition"}:
-            value = entry.fields[key]
+            value = " ".join(entry.fields[key].split())
             entry.fields[key] = spelling.setdefault((key, value.casefold()), value)
     return entries
 

@@ -118,9 +118,9 @@ def assemble(loaded: Sequence[Loaded], classes: list[str], resample_to: float | 
         spans = pairwise(offsets)
         return {"overlaps": find_overlaps([row for a, b in spans for row in samples[:, a:b]])}
 
-    facts = cache.once(
-        key, lambda: in_parallel(prepare, product(range(channels), loaded)), describe
-    )
+    # The low-pass alone is so quick that threads only get in each other's way.
+    each = in_parallel if any(item.entry.fs != fs for item in loaded) else map
+    facts = cache.once(key, lambda: each(prepare, product(range(channels), loaded)), describe)
     overlaps = [Overlap(*overlap) for overlap in facts["overlaps"]]
     between = [Overlap(a // channels, b // channels, lag) for a, b, lag in overlaps]
     if shared := [(a, b) for a, b, _ in between if a != b]:

@@ -6,8 +6,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from spallbench.datasets.parallel import in_parallel
-
 _REACH = 64  # a landmark is the highest sample this far to both sides
 _GAPS = 7  # the gaps between so many landmarks make a signature, of 9 bits each
 _PROBE = 512
@@ -28,7 +26,7 @@ def find_overlaps(signals: Sequence[np.ndarray]) -> list[Overlap]:
     The positions of peaks survive scaling and rounding, so equal patterns of peaks propose
     pairs, and the samples there decide. The work grows with the samples, not with the pairs.
     """
-    marks = list(in_parallel(_signatures, signals))
+    marks = [_signatures(signal) for signal in signals]
     owner = np.repeat(np.arange(len(signals)), [len(signature) for signature, _ in marks])
     signature, position = (np.concatenate(parts) for parts in zip(*marks, strict=True))
     order = np.argsort(signature, kind="stable")

@@ -1,6 +1,5 @@
 """Work on recordings in threads; the parsers and filters release the interpreter's lock."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -8,7 +7,7 @@ from typing import TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-_WORKERS = min(os.cpu_count() or 1, 4)
+_WORKERS = 4  # enough to overlap parsing with the disk; each holds a file in memory
 
 
 def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
@@ -17,7 +16,7 @@ def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterat
         pending: deque[Future[Result]] = deque()
         for item in items:
             pending.append(pool.submit(work, item))
-            if len(pending) > _WORKERS:
+            if len(pending) > 2 * _WORKERS:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

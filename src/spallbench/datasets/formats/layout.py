@@ -4,7 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ _UNIT = re.compile(
     r"[(\[]?(|-|[mµμun]?s|sec|m?g|m?v|pa|n|k?hz|rpm|[mµu]?m(/s\W?2?²?)?)[)\]]?", re.I
 )
 _TWO_INTEGERS = re.compile(r"([-+]?\d+),(\d+)([eE][-+]?\d+)?")
-_SAMPLE_LINES = 12
+_SAMPLE_LINES = 7
 
 
 class Layout(NamedTuple):
@@ -33,20 +33,21 @@ def detect_layout(lines: Sequence[str], path: Path) -> Layout:
 
     The header is the line above that, or above a row of units. Titles may precede it.
     """
-    filled = [line for line in lines[-20 * _SAMPLE_LINES :] if line.strip(" \t\r,;|")]
-    sample = filled[-_SAMPLE_LINES:]
+    filled = (line for line in reversed(lines) if line.strip(" \t\r,;|"))
+    sample = list(islice(filled, _SAMPLE_LINES))[::-1]
     if not sample:
         raise InputError(f"{path} is empty. Replace it, or remove it.")
     separator = _separator(sample, lines, path)
     rows = [split(line, separator) for line in sample]
-    shapes = Counter(shape for shape in map(_shape, rows) if shape[0])
+    row_shapes = [_shape(row) for row in rows]
+    shapes = Counter(shape for shape in row_shapes if shape[0])
     if not shapes:
         raise InputError(
             f"{path} has no samples; it starts with {lines[0][:30]!r}. "
             "It must be UTF-8 text with rows of numbers."
         )
     (numbers, clocks), _ = shapes.most_common(1)[0]
-    width = max(len(row) for row in rows if _shape(row) == (numbers, clocks))
+    width = max(len(row) for row, s in zip(rows, row_shapes, strict=True) if s == (numbers, clocks))
 
     above: list[tuple[int, list[str]]] = []
     for first, line in enumerate(lines):

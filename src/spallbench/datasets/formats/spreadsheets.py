@@ -25,7 +25,10 @@ def read_excel(path: Path) -> list[Column]:
 
     with path.open("rb") as file:
         book = CalamineWorkbook.from_filelike(file)
-    sheets = {name: book.get_sheet_by_name(name).to_python() for name in book.sheet_names}
+    sheets = {
+        name: book.get_sheet_by_name(name, load_merged_cells=False).to_python()
+        for name in book.sheet_names
+    }
     # A sheet of notes beside the recording is common, and is much shorter.
     longest = max(map(len, sheets.values()))
     sheets = {name: rows for name, rows in sheets.items() if 10 * len(rows) >= longest}

@@ -98,6 +98,13 @@ def test_any_set_is_reached_by_name_and_labelled_by_its_metadata(tmp_path):
     assert (chosen.classes, chosen.recordings.height) == (["ib", "n", "ob", "tb"], 4)
 
 
+def test_the_packages_own_folder_is_searched_too(tmp_path, monkeypatch):
+    original = catalog_for(*write_jnu(tmp_path / "raw"))
+    built("jnu", tmp_path / "raw", tmp_path)
+    monkeypatch.setenv("BEARING_DATASETS_ROOT", str(tmp_path / "library"))
+    assert catalog_for("data=jnu").fingerprint == original.fingerprint
+
+
 def test_several_channels_need_a_choice_and_ims_gets_its_true_rate(tmp_path):
     TASKS["ims"](tmp_path / "raw")
     task = ["data=library", "data.name=ims", built("ims", tmp_path / "raw", tmp_path)]

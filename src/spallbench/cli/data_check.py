@@ -21,7 +21,7 @@ def run(options: Namespace) -> int:
     settings = compose_settings(options.task)
     data = settings.data
     selection = select(build("data", data), data)
-    logging.getLogger("spallbench.datasets.loading").setLevel(logging.ERROR)  # the report says it
+    logging.getLogger("spallbench.datasets.assembly").setLevel(logging.ERROR)  # the report says it
     found = inspect(selection)
     print_inspection(found)
     if found.loaded:

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from spallbench.datasets.assembly import Loaded, assemble
 from spallbench.datasets.catalog import Catalog
-from spallbench.datasets.loading import Loaded, assemble, truncated
+from spallbench.datasets.loading import truncated
 from spallbench.datasets.parallel import in_parallel
 from spallbench.datasets.reader import Recording
 from spallbench.datasets.selection import Selection

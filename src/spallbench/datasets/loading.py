@@ -1,36 +1,20 @@
-"""From selected recordings to a catalog."""
+"""Reading the selected recordings, each once and whole."""
 
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise, product
-from typing import Any, NamedTuple
 
-import numpy as np
-import polars as pl
-
-from spallbench.datasets.catalog import SIGNAL_SCHEMA, Catalog
-from spallbench.datasets.overlaps import Overlap, common_timelines, find_overlaps
+from spallbench.datasets.assembly import Loaded, assemble
+from spallbench.datasets.catalog import Catalog
 from spallbench.datasets.parallel import in_parallel
-from spallbench.datasets.reader import Reader, Recording
+from spallbench.datasets.reader import Reader
 from spallbench.datasets.selection import Selection, select
-from spallbench.datasets.sources import Entry, Source
-from spallbench.digests import digest
-from spallbench.dsp.resampling import resampled_length, to_common_rate
+from spallbench.datasets.sources import Entry
 from spallbench.errors import InputError, listed
 from spallbench.settings import DataSettings
 
 log = logging.getLogger(__name__)
-
-
-class Loaded(NamedTuple):
-    recording: Recording
-    label: str
-    entry: Entry
-    source: Source
-    rig: str | None
-    held_out: bool = False
 
 
 def load_catalog(reader: Reader, data: DataSettings, progress_bar: bool = False) -> Catalog:
@@ -101,49 +85,6 @@ def without_copies(loaded: Sequence[Loaded]) -> tuple[list[Loaded], dict[str, st
     return list(by_content.values()), copies
 
 
-def assemble(loaded: Sequence[Loaded], classes: list[str], resample_to: float | None) -> Catalog:
-    """Bring the recordings to one rate, end to end, so that one indexing step cuts a batch."""
-    fs = _common_rate(loaded, resample_to)
-    cache, channels = loaded[0].source.cache, len(loaded[0].entry.digests)
-    lengths = [resampled_length(item.entry.length, item.entry.fs, fs) for item in loaded]
-    offsets = np.cumsum([0, *lengths]).tolist()
-    key = digest([fs, [item.entry.key for item in loaded]])
-
-    def prepare(which: tuple[int, Loaded]) -> np.ndarray:
-        channel, item = which
-        return to_common_rate(cache.samples(item.entry.key, channels)[channel], item.entry.fs, fs)
-
-    def describe() -> dict[str, Any]:
-        samples = np.asarray(cache.samples(key, channels))
-        spans = pairwise(offsets)
-        return {"overlaps": find_overlaps([row for a, b in spans for row in samples[:, a:b]])}
-
-    # The low-pass alone is so quick that threads only get in each other's way.
-    each = in_parallel if any(item.entry.fs != fs for item in loaded) else map
-    facts = cache.once(key, lambda: each(prepare, product(range(channels), loaded)), describe)
-    overlaps = [Overlap(*overlap) for overlap in facts["overlaps"]]
-    between = [Overlap(a // channels, b // channels, lag) for a, b, lag in overlaps]
-    if shared := [(a, b) for a, b, _ in between if a != b]:
-        pairs = (f"{loaded[a].recording.name} and {loaded[b].recording.name}" for a, b in shared)
-        log.warning("These recordings share samples: %s", listed(dict.fromkeys(pairs), 3))
-    rows = [
-        {
-            **row,
-            "fs": fs,
-            "length": length,
-            "offset": offset,
-            "origin": origin,
-            "origin_start": start,
-        }
-        for item, length, offset, (origin, start) in zip(
-            loaded, lengths, offsets, common_timelines(len(loaded), between), strict=False
-        )
-        for row in _signal_rows(item)
-    ]
-    table = pl.DataFrame(rows, schema=SIGNAL_SCHEMA)
-    return Catalog(table, cache.samples(key, channels), classes, overlaps=overlaps)
-
-
 def _with_bar(entries: Iterator[Entry], total: int) -> Iterator[Entry]:
     from rich.console import Console
     from rich.progress import track
@@ -160,42 +101,3 @@ def _origin(item: Loaded) -> str:
 def _facts(item: Loaded) -> dict[str, object]:
     recording = item.recording
     return {"labels": item.label, "bearings": recording.bearing, "conditions": recording.condition}
-
-
-def _common_rate(loaded: Sequence[Loaded], resample_to: float | None) -> float:
-    rates = sorted({item.entry.fs for item in loaded})
-    if resample_to and resample_to > rates[0]:
-        raise InputError(
-            f"data.resample_to={resample_to} is above the {rates[0]:g} Hz of some recordings, "
-            f"whose empty upper band would give them away. Set it to {rates[0]:g} or less."
-        )
-    fs = float(resample_to or rates[0])
-    if rates[-1] > 1000 * fs:
-        raise InputError(f"Rates of {rates[-1]:g} and {fs:g} Hz are too far apart. Check them.")
-    if len(rates) > 1:
-        log.info("Rates of %s Hz are resampled to %g Hz.", listed((f"{r:g}" for r in rates), 5), fs)
-    return fs
-
-
-def _signal_rows(item: Loaded) -> Iterator[dict[str, Any]]:
-    recording, data = item.recording, item.source.data
-    group = recording.tags.get(data.bearing_group or "")
-    for channel, content in zip(item.source.channels, item.entry.digests, strict=True):
-        sensor = item.source.sensor(recording, channel)
-        yield {
-            "dataset": data.name,
-            "rig": item.rig,
-            "held_out": item.held_out,
-            "bearing": recording.bearing,
-            "bearing_group": None if group is None else str(group),
-            "recording": recording.name,
-            "condition": recording.condition,
-            "label": item.label,
-            "channel": channel,
-            "shaft_hz": recording.rpm and recording.rpm / 60 * sensor.speed_ratio,
-            **(sensor.orders._asdict() if sensor.orders else {}),
-            "faults": None if recording.faults is None else [f.part for f in recording.faults],
-            "severity": recording.severity,
-            "time": recording.time,
-            "digest": content,
-        }

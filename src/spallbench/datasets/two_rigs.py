@@ -4,8 +4,9 @@ import logging
 from collections.abc import Sequence
 from dataclasses import replace
 
+from spallbench.datasets.assembly import Loaded, assemble
 from spallbench.datasets.catalog import Catalog
-from spallbench.datasets.loading import Loaded, assemble, load, without_copies
+from spallbench.datasets.loading import load, without_copies
 from spallbench.datasets.reader import parts_label
 from spallbench.datasets.selection import Selection
 from spallbench.errors import Declined, listed

@@ -9,8 +9,8 @@ from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from spallbench.datasets.assembly import Loaded
 from spallbench.datasets.inspection import Inspection, raw_samples
-from spallbench.datasets.loading import Loaded
 from spallbench.dsp.spectra import envelope, spectrum
 
 MOST_CLASSES = 40

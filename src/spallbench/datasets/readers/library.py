@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
+from importlib.util import find_spec
 from pathlib import Path
 from threading import Lock
 from types import ModuleType
@@ -44,10 +45,12 @@ def package() -> ModuleType:
 
 
 def built_copy(name: str, root: Path, root_is_default: bool) -> Path | None:
-    """The folder of a built set: `root`, one inside it, or by default one that was fetched."""
+    """The folder of a built set: `root`, one inside it, or by default a fetched or known one."""
     places = [root, root / name]
     if root_is_default:
         places.append(data_home() / Library.folder / name)
+        if find_spec("bearing_datasets") and (own_root := package().get_root()[0]):
+            places.append(own_root / name)
     for place in places:
         if (place / _MANIFEST).is_file() and (place / "metadata.parquet").is_file():
             return place

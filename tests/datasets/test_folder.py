@@ -41,9 +41,9 @@ def test_a_pattern_names_the_fields(tmp_path, suffix):
     )
     task.append(f"data.pattern='{{label}}_{{bearing}}_{{rpm}}rpm{suffix}'")
     assert [row[1:] for row in facts(*task)] == [
-        ("Outer", "B2", "900", 15),
-        ("Outer", "B2", "600", 10),
-        ("ok", "B1", "600", 10),
+        ("Outer", "B2", "900rpm", 15),
+        ("Outer", "B2", "600rpm", 10),
+        ("ok", "B1", "600rpm", 10),
     ]
     assert len(facts(*task, "+data.select.rpm=600")) == 2
 
@@ -68,6 +68,26 @@ def test_a_manifest_as_users_save_it(tmp_path, manifest):
         (6000, 6000),
         (6000, 12_000),
     ]
+
+
+def test_a_name_that_a_pattern_could_split_in_two_ways_is_refused(tmp_path):
+    task = write_noise(tmp_path, "inner_outer_B1_25.6kHz.npy", "inner_B2_25.6kHz.npy")
+    with pytest.raises(InputError, match="label could be inner or inner_outer"):
+        catalog_for(*task, "data.pattern='{label}_{bearing}_{rate}kHz'")
+    catalog = catalog_for(*task, "data.pattern='{label}_{bearing:[^_]+}_{rate}kHz'")
+    assert (catalog.classes, set(catalog.signals["fs"])) == (["inner", "inner_outer"], {25_600})
+    with pytest.raises(InputError, match="matches no file, such as inner_B2"):
+        catalog_for(*task, "data.pattern='{label}-{bearing}'")
+
+
+def test_a_manifests_numbers_go_by_value_and_unit(tmp_path):
+    task = write_noise(tmp_path, "a.npy", "b.npy", "c.npy")
+    (tmp_path / "manifest.csv").write_text(
+        "file,label,Speed (Hz),Sample rate [kHz],load,size\n"
+        "a.npy,ok,25,25.6,2,\nb.npy,worn,25.0,25.6,2.0,0.50\nc.npy,worn,30,25.6,2,1.0\n"
+    )
+    signals = catalog_for(*task, "+data.select.size=0.5").signals
+    assert signals.select("condition", "shaft_hz", "fs").rows() == [("1500rpm_2", 25, 25_600)] * 2
 
 
 def test_a_manifest_can_take_several_recordings_from_one_file(tmp_path):
@@ -144,6 +164,8 @@ def test_a_file_past_the_limit_is_refused_unread(tmp_path):
         ("B014", ["ball"]),
         ("outer+cage", ["outer", "cage"]),
         ("外圈故障", ["outer"]),
+        ("ball_bearing_innerfault", ["inner"]),
+        ("normal_load_outer_no1", ["outer"]),
         ("unbalance", None),
         ("abnormal", None),
         ("not ok", None),

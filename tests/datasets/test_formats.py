@@ -74,6 +74,10 @@ WITH_RATE = {
     "german.CSV": text("{t:.9f};{x}", "\ufeffZeit;Beschleunigung\r\n", (".", ","), "\r\n"),
     "aligned.txt": text("  {t:.9f}  {x:14.9f}", "Time (s)  Acc (g)\n"),
     "with_notes.csv": text("{n},{t:.9f},1772,{x},ok", "index,time,rpm,acc,state\n"),
+    "matlab.txt": text("{t:.9f} {x}", "% time acc\n"),
+    "long_units.csv": text("{ms:.6f},{x}", "Time,acc\nmsec,Volt\n"),
+    "counter_beside.csv": text("{t:.9f},{ms:.6f},{x}", "time,revs,acc\n"),
+    "clock.txt": text("10:00:0{t:.9f} {x}"),
     "clock.csv": lambda path, x: stamped(x).write_csv(path),
     "labview.lvm": text("{t:.6f}\t{x}", LABVIEW, (".", ",")),
     "labview.txt": text("{t:.6f}\t{x}", LABVIEW, (".", ",")),
@@ -98,6 +102,10 @@ WITHOUT_RATE = {
     "named_commas.csv": text("{x}", "acc\n", (".", ",")),
     "counter.csv": text("{n}\t{x}"),
     "pandas.csv": lambda path, x: pd.DataFrame(x).to_csv(path),
+    "pandas_no_index.csv": lambda path, x: pd.DataFrame(x).to_csv(path, index=False),
+    "rate_on_top.txt": text("{x}", "Sample rate\n48000\nacc\n"),
+    "warming_up.csv": text("{x},{t}", "acc,temp\n"),
+    "minutes.csv": text("{t},{x}", "Time (min),acc\n"),
     "vector.npy": np.save,
     "plain.parquet": lambda path, x: pl.DataFrame({"n": range(LENGTH), "x": x}).write_parquet(path),
 }
@@ -176,6 +184,28 @@ def test_a_channel_goes_by_name_number_or_wildcard(two_axes, channel):
 def test_an_ambiguous_or_wrong_channel_is_refused(two_axes, channel, message):
     with pytest.raises(InputError, match=message):
         read(two_axes[0], channel)
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "channel"),
+    [
+        ("stamp,x,y\n", "10:00:0{t:.6f},{x},{x:.1f}", "2"),
+        ("sensor,x,y\n", "A,{x},{x:.1f}", "2"),
+        ("Time s  AccX g  AccY g\n", "{t} {x} {x:.1f}", "AccX g"),
+        ("Time Accel X Accel Y\n", "{t} {x} {x:.1f}", "2"),
+    ],
+)
+def test_text_columns_and_spaces_in_names_do_not_shift_the_channels(tmp_path, header, row, channel):
+    x = np.random.default_rng(0).standard_normal(LENGTH)
+    text(row, header)(tmp_path / "a.txt", x)
+    np.testing.assert_array_equal(read(tmp_path / "a.txt", channel, FS).vectors[0], x)
+
+
+def test_labviews_rounded_step_yields_to_the_rate_given(tmp_path):
+    header = LABVIEW.replace("One", "No").replace("0,000021", "0,000020")
+    text("\t{x}", header, (".", ","))(tmp_path / "a.lvm", np.sin(np.arange(LENGTH)))
+    assert read(tmp_path / "a.lvm", fs=51_200).fs == 51_200
+    assert "set data.fs" in read(tmp_path / "a.lvm").note
 
 
 def test_the_files_own_rate_holds_against_the_general_one(two_axes):

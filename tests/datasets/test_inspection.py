@@ -46,11 +46,11 @@ def test_amplitude_alone_scores_as_theory_says(tmp_path, gain):
     assert inspected(*task).amplitude_accuracy == pytest.approx(best, abs=0.04)
 
 
-def test_overlaps_are_found_with_their_lag_despite_scale_and_rounding():
+def test_overlaps_are_found_with_their_lag_despite_scale_sign_and_rounding():
     chance = np.random.default_rng(0)
     long, tone = chance.standard_normal(30_000), np.sin(0.05 * np.arange(30_000))
     noisy_tones = [tone + 0.01 * chance.standard_normal(30_000) for _ in range(2)]
-    signals = [long[:20_000], *noisy_tones, (5 * long[17_000:] + 1).round(2), long[:10]]
+    signals = [long[:20_000], *noisy_tones, (-5 * long[17_000:] + 1).round(2), long[:10]]
     assert find_overlaps(signals) == [Overlap(0, 3, 17_000)]
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-_REACH = 64  # a landmark is the highest sample this far to both sides
+_REACH = 64  # a landmark is the steepest sample this far to both sides
 _GAPS = 7  # the gaps between so many landmarks make a signature, of 9 bits each
 _PROBE = 512
 _SAME = 0.9995  # the correlation of first differences above which two stretches are one
@@ -46,6 +46,7 @@ def find_overlaps(signals: Sequence[np.ndarray]) -> list[Overlap]:
 
 def _signatures(signal: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The signatures that occur once in the signal, and where."""
+    signal = np.abs(np.diff(signal))  # the same for a copy with another offset or sign
     highest, span = signal, 1  # the maximum over `span` samples, by doubling
     while span < 2 * _REACH:
         highest, span = np.maximum(highest[:-span], highest[span:]), 2 * span
@@ -60,7 +61,7 @@ def _signatures(signal: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def _agree(one: np.ndarray, other: np.ndarray) -> bool:
     length = min(len(one), len(other), _PROBE)
     a, b = (np.diff(stretch[:length].astype(np.float64)) for stretch in (one, other))
-    return bool(a @ b > _SAME * np.linalg.norm(a) * np.linalg.norm(b))
+    return bool(abs(a @ b) > _SAME * np.linalg.norm(a) * np.linalg.norm(b))
 
 
 def common_timelines(count: int, overlaps: Sequence[Overlap]) -> list[tuple[int, int]]:

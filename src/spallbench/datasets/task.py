@@ -50,7 +50,7 @@ def check_tags_are_stated(
 ) -> None:
     """Some copies omit a fact that every recording has; a filter on it would pass them all."""
     for tag, values in data.select.items():
-        universal = all(tag in recording.tags for recording in documented)
+        universal = bool(documented) and all(tag in recording.tags for recording in documented)
         silent = next((r for r in recordings if tag not in r.tags), None)
         if values is not None and universal and silent:
             raise InputError(
@@ -72,4 +72,8 @@ def without_classes(classes: Sequence[str], unwanted: Sequence[str]) -> str:
 
 def _is_among(value: object, values: Iterable[object]) -> bool:
     """A field of a file's name is text, while the command line makes 0.5 a number."""
-    return any(value == other or str(value) == str(other) for other in values)
+    return any(_plain(value) == _plain(other) for other in values)
+
+
+def _plain(value: object) -> object:
+    return float(str(value)) if re.fullmatch(r"[-+]?\d+(\.\d*)?", str(value)) else value

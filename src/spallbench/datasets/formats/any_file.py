@@ -39,14 +39,16 @@ def read_signals(path: Path, channels: Sequence[str], fs: float | None) -> Signa
         if any(column.fs for column in chosen):
             raise InputError(f"The channels of {path} differ in rate. Choose fewer data.channels.")
         stated, doubt = [], f"its time columns disagree, at {listed(stated)} Hz"
-    if stated and fs and not isclose(stated[0], fs, rel_tol=_SAME_RATE):
+    error = max(column.fs_error for column in chosen)
+    if stated and fs and not isclose(stated[0], fs, rel_tol=max(_SAME_RATE, 1.1 * error)):
         return Signals(vectors, stated[0], f"its own rate of {stated[0]:g} Hz holds, not data.fs")
     if fs:
         return Signals(
             vectors, fs, f"taken as {fs:g} Hz, as {doubt}" if doubt and not stated else None
         )
     if stated:
-        return Signals(vectors, stated[0])
+        rough = f"its rate of {stated[0]:g} Hz is good to {error:.0%} only; set data.fs"
+        return Signals(vectors, stated[0], rough if error > 0.005 else None)
     raise InputError(
         f"The sampling rate of {path} is unknown{f', as {doubt}' if doubt else ''}. "
         "If it was sampled evenly, give the rate with data.fs=HZ."
@@ -81,7 +83,7 @@ def _choose(path: Path, columns: Sequence[Column], axes: Sequence[Column], chann
         # A constant column is a note, such as the speed or the label.
         matches = [c for c in signals if c.values.min() != c.values.max()] or signals[:1]
     elif not matches and channel.isdecimal():
-        matches = list(columns[int(channel) - 1 : int(channel)])
+        matches = [c for n, c in enumerate(columns, start=1) if (c.number or n) == int(channel)]
     matches = matches or [c for c in signals if fnmatchcase(c.name.casefold(), wanted)]
     if not matches:
         raise InputError(

@@ -10,6 +10,8 @@ class Column(NamedTuple):
     name: str
     values: np.ndarray
     fs: float | None = None  # if the file states it
+    fs_error: float = 0.0  # relative, where the file rounds coarsely
+    number: int | None = None  # its place in a table, counted from 1, text columns included
 
 
 def columns_of(array: np.ndarray, name: str = "", fs: float | None = None) -> Iterator[Column]:

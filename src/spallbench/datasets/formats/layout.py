@@ -12,8 +12,10 @@ from spallbench.errors import InputError
 
 _NUMBER = re.compile(r"[-+]?([.,]?\d([\d.,]*\d)?\.?(e[-+]?\d+)?|nan|inf)", re.IGNORECASE)
 _CLOCK = re.compile(r"[\d/. T-]*\d:\d\d[\d:.,+Z -]*")
+_TIME_UNIT = r"([mµμun]|milli|micro|nano)?(s|secs?|seconds?)|min|h"
 _UNIT = re.compile(
-    r"[(\[]?(|-|[mµμun]?s|sec|m?g|m?v|pa|n|k?hz|rpm|[mµu]?m(/s\W?2?²?)?)[)\]]?", re.I
+    rf"[(\[]?(|-|%|{_TIME_UNIT}|m?g|m?v|volts?|pa|n|k?hz|rpm|counts?|°c|[mµu]?m(/s\W?2?²?)?)[)\]]?",
+    re.IGNORECASE,
 )
 _TWO_INTEGERS = re.compile(r"([-+]?\d+),(\d+)([eE][-+]?\d+)?")
 _SAMPLE_LINES = 7
@@ -54,7 +56,7 @@ def detect_layout(lines: Sequence[str], path: Path) -> Layout:
         cells = split(line, separator)
         found_numbers, found_clocks = _shape(cells)
         is_row = set(numbers) <= set(found_numbers) and set(clocks) <= set(found_clocks)
-        if is_row and not (not above and _is_pandas_header(cells, rows[-1])):
+        if is_row and not _is_numeric_title(cells, rows, numbers):
             break
         if any(cells):
             above.append((first, cells))
@@ -62,13 +64,16 @@ def detect_layout(lines: Sequence[str], path: Path) -> Layout:
     while above and _is_damaged_row(above[-1][1], numbers, width):
         first = above.pop()[0]
     columns = _names([cells for _, cells in above], max(numbers + clocks) + 1)
+    if separator == " " and len(columns) > width:  # names with spaces in them
+        columns = re.split(r"  +", lines[above[-1][0]].strip("#% \r"))
+        columns = columns if len(columns) == width else []
     columns += [str(n + 1) for n in range(len(columns), width)]
     marks = Counter("".join(row[n] for row in rows for n in numbers if n < len(row)))
     return Layout(columns, list(numbers), list(clocks), first, separator, marks[","] > marks["."])
 
 
 def split(line: str, separator: str) -> list[str]:
-    line = line.replace("\r", "").removeprefix("#")
+    line = line.replace("\r", "").lstrip("#%")
     if separator == " ":
         return re.findall(r"\S+(?: +[(\[][^)\]]*[)\]])?", line)
     return [cell.strip() for cell in next(csv.reader([line], delimiter=separator), [])]
@@ -87,7 +92,7 @@ def _separator(sample: Sequence[str], lines: Sequence[str], path: Path) -> str:
         if 2 * sum(mark in line for line in last) >= len(last):
             return mark
     words = last[-1].split()
-    if len(words) > 1 and all(map(_NUMBER.fullmatch, words)):
+    if len(words) > 1 and _NUMBER.fullmatch(words[-1]) and not re.search(r", | ,", last[-1]):
         return " "
     if all(_TWO_INTEGERS.fullmatch(line.strip()) or "," not in line for line in last):
         return ";" if _is_one_column_with_decimal_commas(lines, path) else ","
@@ -110,9 +115,19 @@ def _is_one_column_with_decimal_commas(lines: Sequence[str], path: Path) -> bool
     )
 
 
-def _is_pandas_header(cells: Sequence[str], row: Sequence[str]) -> bool:
-    counts = list(cells) == [str(n) for n in range(len(cells))]
-    return len(cells) > 1 and counts and not any(cell.lstrip("-").isdigit() for cell in row)
+def _is_numeric_title(
+    cells: Sequence[str], rows: Sequence[list[str]], numbers: Sequence[int]
+) -> bool:
+    """Integers above fractions: pandas' header 0,1,2, or a lone number such as the rate."""
+    if not all(cell.isdecimal() for cell in cells):
+        return False
+    samples = [row[n] for row in rows if row != cells for n in _shape(row)[0] if n in numbers]
+    if not samples or any(cell.lstrip("-+").isdecimal() for cell in samples):
+        return False
+    if list(cells) == [str(n) for n in range(len(cells))]:
+        return True
+    widest = max(len(re.split(r"[.,]", cell.lstrip("-+"))[0]) for cell in samples)
+    return len(cells) == 1 and len(cells[0]) > widest + 2
 
 
 def _is_damaged_row(cells: Sequence[str], numbers: Sequence[int], width: int) -> bool:
@@ -120,14 +135,21 @@ def _is_damaged_row(cells: Sequence[str], numbers: Sequence[int], width: int) ->
     return len(cells) == width and bool(fractions) and 2 * len(fractions) >= len(numbers)
 
 
+def _is_units(cells: Sequence[str]) -> bool:
+    filled = [cell for cell in cells if cell]
+    return 2 * sum(bool(_UNIT.fullmatch(cell)) for cell in filled) >= len(filled)
+
+
 def _names(above: Sequence[list[str]], width: int) -> list[str]:
     if not above or len(above[-1]) < width:
         return []
-    if len(above) > 1 and len(above[-2]) >= width and all(map(_UNIT.fullmatch, above[-1])):
+    if len(above) > 1 and len(above[-2]) >= width and _is_units(above[-1]):
         units = [*above[-1], *[""] * len(above[-2])]
         if all(above[-2][1:width]):
             return [
-                f"{name} ({unit})" if re.fullmatch(r"\W?([mµμun]?s|sec)\W?", unit) else name
+                f"{name} ({unit.strip('([])')})"
+                if re.fullmatch(rf"\W?({_TIME_UNIT})\W?", unit, re.I)
+                else name
                 for name, unit in zip(above[-2], units, strict=False)
             ]
     return list(above[-1])

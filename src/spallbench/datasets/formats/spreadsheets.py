@@ -45,34 +45,30 @@ def read_excel(path: Path) -> list[Column]:
 def read_parquet(path: Path) -> list[Column]:
     with path.open("rb") as file:
         frame = pl.read_parquet(file)
-    return [
-        Column(series.name, series.cast(pl.Float64).to_numpy())
-        if series.dtype.is_numeric()
-        else _clock(series)
-        for series in frame
-        if series.dtype.is_numeric() or series.dtype in (pl.Datetime, pl.Duration, pl.Time)
-    ]
+    columns = []
+    for number, series in enumerate(frame, start=1):
+        if series.dtype.is_numeric():
+            columns.append(Column(series.name, series.cast(pl.Float64).to_numpy(), number=number))
+        elif series.dtype in (pl.Datetime, pl.Duration, pl.Time):
+            columns.append(Column(CLOCK, _seconds(series), number=number))
+    return columns
 
 
 def _table_columns(table: Table) -> list[Column]:
     numbers = table.layout.numbers
-    columns = [
-        Column(table.columns[n], v) for n, v in zip(numbers, table.numbers(numbers), strict=True)
-    ]
+    vectors = zip(numbers, table.numbers(numbers), strict=True)
+    columns = [Column(table.columns[n], values, number=n + 1) for n, values in vectors]
     for index in table.layout.clocks:
-        time_of_day = (
-            table.text(index).str.extract(r"(\d+:\d\d:\d\d([.,]\d+)?)").str.replace(",", ".")
-        )
-        columns.append(_clock(time_of_day.str.to_time("%H:%M:%S%.f", strict=False)))
+        text = table.text(index).str.extract(r"(\d+:\d\d:\d\d([.,]\d+)?)").str.replace(",", ".")
+        times = text.str.to_time("%H:%M:%S%.f", strict=False)
+        columns.append(Column(CLOCK, _seconds(times), number=index + 1))
     return columns
 
 
-def _clock(times: pl.Series) -> Column:
+def _seconds(times: pl.Series) -> np.ndarray:
     if times.dtype == pl.Time:
-        seconds = np.unwrap(times.to_physical().to_numpy() / 1e9, period=86_400)
-    else:
-        seconds = (times - times.head(1)).dt.total_nanoseconds().to_numpy() / 1e9
-    return Column(CLOCK, seconds)
+        return np.unwrap(times.to_physical().to_numpy() / 1e9, period=86_400)
+    return (times - times.head(1)).dt.total_nanoseconds().to_numpy() / 1e9
 
 
 def _read_labview(path: Path) -> list[Column]:
@@ -87,12 +83,13 @@ def _read_labview(path: Path) -> list[Column]:
     data = np.concatenate([segment["data"] for segment in segments])
     step = segments[0].get("Delta_X", [np.nan])[0]
     in_seconds = segments[0].get("X_Dimension", ["Time"])[0] == "Time"
-    # LabVIEW rounds the step to microseconds and leaves it at 1 if there is none.
-    fs = tidy_rate(1 / step, 0.5e-6 / step) if in_seconds and 0 < step < 1 else None
+    fs, error = None, 0.0
+    # LabVIEW leaves the step at 1 if there is none, and may round it to microseconds.
+    if in_seconds and 0 < step < 1 and "X_Value" not in names:
+        error = 0.5e-6 / step if round(step, 6) == step else 0.0
+        fs = tidy_rate(1 / step, error)
     return [
-        Column(CLOCK, values)
-        if name == "X_Value"
-        else Column(name, values, None if "X_Value" in names else fs)
+        Column(CLOCK, values) if name == "X_Value" else Column(name, values, fs, error)
         for name, values in zip(names, data.T, strict=False)
         if name != "Comment"
     ]

@@ -7,11 +7,26 @@ import numpy as np
 
 from spallbench.datasets.formats.columns import Column, tidy_rate
 
-_SECONDS = {"s": 1.0, "sec": 1.0, "seconds": 1.0, "ms": 1e-3, "us": 1e-6, "μs": 1e-6, "ns": 1e-9}
-_UNIT = rf"[\W_]*(?:in )?({'|'.join(_SECONDS)})?\W*"
-_TIME = re.compile(rf"(?:.*\.)?(?:(?:date[ _]?)?time(?:[ _]?stamps?)?|zeit|时间|x_value){_UNIT}")
+_SECONDS = {
+    prefix + unit: factor
+    for factor, prefixes in {
+        1: [""],
+        1e-3: ["m", "milli"],
+        1e-6: ["u", "μ", "micro"],
+        1e-9: ["n", "nano"],
+    }.items()
+    for prefix in prefixes
+    for unit in ("s", "sec", "secs", "second", "seconds")
+}
+_WORD = (
+    r"(?:\w+\.)?"  # a struct's or a sheet's name
+    r"(?:(?:date|elapsed|rel\w*)?[ _]?time(?:[ _]?stamps?)?|zeit|temps|tiempo|时间|x_value)"
+)
+# A unit in brackets may be anything; a bare suffix must be known, or time_signal would be time.
+_UNIT = rf"[ _/]*(?:[(\[](?P<bracketed>.*)[)\]]|(?:in )?(?P<bare>{'|'.join(_SECONDS)}|min|h))?"
+_TIME = re.compile(_WORD + _UNIT)
+_MAYBE_TIME = re.compile(rf"(?:{_WORD}|(?:\w+\.)?t|elapsed|(?:\w+\.)?[01]|){_UNIT}")  # if it rises
 _INTERVAL = re.compile(rf"(?:dt|delta[ _]?t){_UNIT}")
-_ANY_UNIT = re.compile(rf"(?:.*[\W_])?({'|'.join(_SECONDS)})\W*")
 _SLOWEST_RATE = 200  # Hz; stamps without a unit that imply less are not in seconds
 
 
@@ -34,10 +49,15 @@ def is_axis(column: Column) -> bool:
 def rate_of(column: Column) -> Rate:
     name, stamps = column.name.casefold(), column.values.astype(np.float64)
     steps = np.diff(stamps)
-    unit = _ANY_UNIT.fullmatch(name)
-    if _INTERVAL.fullmatch(name) or (not unit and np.median(steps) == 1 and not (stamps % 1).any()):
+    # Other rising columns, such as revolutions or a temperature, say nothing about the rate.
+    if not name or not (match := _MAYBE_TIME.fullmatch(name)):
+        return Rate(None)
+    unit = match["bracketed"] or match["bare"]
+    if not unit and np.median(steps) == 1 and not (stamps % 1).any():
         return Rate(None)
     where = f"the time stamps in column {column.name}"
+    if unit and unit not in _SECONDS:
+        return Rate(None, f"{where} are in an unknown unit")
     if not np.isfinite(stamps).all() or stamps[-1] <= stamps[0]:
         return Rate(None, f"{where} do not advance")
     position = np.arange(len(stamps)) - (len(stamps) - 1) / 2
@@ -49,7 +69,7 @@ def rate_of(column: Column) -> Rate:
             None,
             f"{where} are too uneven to use: steps run from {steps.min():.3g} to {steps.max():.3g}",
         )
-    fs = 1 / (period * (_SECONDS[unit[1]] if unit else 1))
+    fs = 1 / (period * (_SECONDS[unit] if unit else 1))
     if not unit and fs < _SLOWEST_RATE:
         return Rate(None, f"{where} step by {period:.3g} in a unit that is not stated")
     return Rate(tidy_rate(float(fs), 2 * drift / (stamps[-1] - stamps[0])))

@@ -8,7 +8,8 @@ from pydantic import ConfigDict, PositiveFloat
 from pydantic.dataclasses import dataclass
 
 from spallbench.datasets.formats.any_file import read_signals
-from spallbench.datasets.listing import Listing, list_files
+from spallbench.datasets.listing.entry import Listing
+from spallbench.datasets.listing.files import list_files
 from spallbench.datasets.reader import (
     ANY_CHANNEL,
     ONLY_CHANNEL,
@@ -24,11 +25,12 @@ from spallbench.errors import InputError
 
 _HEALTHY = r"healthy|normal|baseline|good|ok|正常"
 _PART_WORDS = {
-    "inner": r"inner(race)?|ir|内圈",
-    "outer": r"outer(race)?|or|外圈",
-    "ball": r"ball|b|roller|rolling|滚动体",
+    "inner": r"inner|ir|内圈",
+    "outer": r"outer|or|外圈",
+    "ball": r"ball|roller|rolling|b(?=0\d)|滚动体",  # B007, but not "class B"
     "cage": r"cage|保持架",
 }
+_ENDINGS = r"(race|ring)?(fault|defect|damage)?"
 
 
 @dataclass(config=ConfigDict(extra="forbid", allow_inf_nan=False))
@@ -62,14 +64,14 @@ class Folder(Reader):
     def _recording(self, entry: Listing) -> Recording:
         label = entry.fields["label"]
         rpm = entry.number("rpm")
-        stated = [entry.fields[key] for key in ("rpm", "load") if key in entry.fields]
+        stated = [f"{rpm:g}rpm" if rpm else None, entry.fields.get("load")]
         return Recording(
             name=entry.name,
             # Unless told otherwise, a class is one bearing: that never overstates a protocol.
             bearing=entry.fields.get("bearing", label),
             fs=entry.number("rate"),
             tags={key: _tag(value) for key, value in entry.fields.items()} | {"label": label},
-            condition=entry.fields.get("condition") or "_".join(stated) or None,
+            condition=entry.fields.get("condition") or "_".join(filter(None, stated)) or None,
             rpm=rpm or self.rpm,
             faults=faults_named_in(label),
             sensors={ANY_CHANNEL: Sensor(orders=self.orders)},
@@ -82,13 +84,12 @@ def faults_named_in(label: str) -> tuple[Fault, ...] | None:
     """None if the label names neither a part nor health."""
 
     def names(words: str) -> bool:
-        return re.search(rf"(?<![a-z])({words})(?![a-z])", spaced) is not None
+        return re.search(rf"(?<![a-z])({words}){_ENDINGS}(?![a-z])", text) is not None
 
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", label).lower()
-    # A lone B is a ball only as in B007; "class B" is not.
-    spaced = re.sub(r"(?<![a-z])b(?!0\d)(?![a-z])", "", spaced)
+    text = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", label).lower()
+    text = re.sub(r"(ball|roller|rolling)[ _-]?bearing|no\.?\d", " ", text)  # a type; a number
     faults = tuple(Fault(part) for part, words in _PART_WORDS.items() if names(words))
-    if names(r"not?|non|不") or bool(faults) == names(_HEALTHY):
+    if names(r"not?|non|不") or not (faults or names(_HEALTHY)):
         return None
     return faults
 

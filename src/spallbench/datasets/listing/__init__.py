@@ -1,0 +1,1 @@
+"""Which of a user's files are recordings, and what is known of each."""

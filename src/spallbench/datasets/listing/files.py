@@ -1,0 +1,58 @@
+"""A folder's recordings, by subfolder unless a pattern or manifest is given."""
+
+import logging
+import re
+from pathlib import Path
+
+from spallbench.datasets.formats.any_file import READERS
+from spallbench.datasets.listing.entry import Listing
+from spallbench.datasets.listing.manifest import by_manifest
+from spallbench.datasets.listing.pattern import by_pattern
+from spallbench.datasets.reader import files_under
+from spallbench.errors import InputError, listed
+
+log = logging.getLogger(__name__)
+
+_ROLES = {"train", "training", "test", "testing", "val", "valid", "validation"}
+
+
+def list_files(root: Path, pattern: str | None, manifest: str | None) -> list[Listing]:
+    if pattern and manifest:
+        raise InputError("Set data.pattern or data.manifest, not both.")
+    if pattern:
+        entries = by_pattern(root, pattern)
+    elif manifest or (root / "manifest.csv").is_file():
+        path = Path(manifest or "manifest.csv").expanduser()
+        entries = by_manifest(root, root / path if (root / path).is_file() else path)
+    else:
+        entries = _by_subfolder(root)
+    # "Inner" and "inner" are one class, and 2 and 2.0 one load.
+    spelling: dict[tuple[str, object], str] = {}
+    for entry in entries:
+        for key in entry.fields.keys() & {"label", "bearing", "condition", "load"}:
+            value = " ".join(entry.fields[key].split())
+            entry.fields[key] = spelling.setdefault((key, _sense(key, value)), value)
+    return entries
+
+
+def _sense(key: str, value: str) -> object:
+    is_amount = key in ("condition", "load") and re.fullmatch(r"[-+]?\d+([.,]\d*)?", value)
+    return float(value.replace(",", ".")) if is_amount else value.casefold()
+
+
+def _by_subfolder(root: Path) -> list[Listing]:
+    entries, skipped = [], []
+    for path in files_under(root):
+        name = path.relative_to(root).as_posix()
+        if "/" in name and path.suffix.lower() in READERS and path.stem.lower() != "readme":
+            entries.append(Listing(name, path, {"label": name.partition("/")[0]}, str(path)))
+        else:
+            skipped.append(name)
+    if skipped:
+        log.info("Skipped, as not recordings in a class's subfolder: %s", listed(skipped, 5))
+    if roles := {entry.fields["label"].lower() for entry in entries} & _ROLES:
+        raise InputError(
+            f"The subfolder {min(roles)} of {root} would become a class. Point data.root at the "
+            "class folders, or add \"data.pattern='*/{label}/*'\"; split= chooses the test set."
+        )
+    return entries

@@ -3,6 +3,8 @@
 from importlib.metadata import version
 from typing import Any
 
+import torch
+
 from spallbench.digests import PACKAGE, digest, source_digest
 from spallbench.runs.building import named_objects
 from spallbench.runs.hardware import Hardware
@@ -10,7 +12,6 @@ from spallbench.settings import Settings
 
 _LIBRARIES = (
     "spallbench",
-    "torch",
     "pytorch-lightning",
     "torchmetrics",
     "numpy",
@@ -30,7 +31,8 @@ _CANNOT_CHANGE_A_FIT: dict[str, Any] = {
 
 
 def library_versions() -> dict[str, str]:
-    return {name: version(name) for name in _LIBRARIES}
+    # Only the module says which build of PyTorch this is.
+    return {name: version(name) for name in _LIBRARIES} | {"torch": str(torch.__version__)}
 
 
 def fit_identity(settings: Settings, fingerprint: str, hardware: Hardware) -> dict[str, Any]:

@@ -102,7 +102,7 @@ def _signal_rows(item: Loaded) -> Iterator[dict[str, Any]]:
             "condition": recording.condition,
             "label": item.label,
             "channel": channel,
-            "shaft_hz": recording.rpm and recording.rpm / 60 * sensor.speed_ratio,
+            "shaft_hz": sensor.shaft_hz(recording.rpm),
             **(sensor.orders._asdict() if sensor.orders else {}),
             "faults": None if recording.faults is None else [f.part for f in recording.faults],
             "severity": recording.severity,

@@ -24,6 +24,9 @@ class Sensor(NamedTuple):
     orders: FaultOrders | None = None
     speed_ratio: float = 1.0  # that bearing's shaft speed over the recording's
 
+    def shaft_hz(self, rpm: float | None) -> float | None:
+        return rpm and rpm / 60 * self.speed_ratio
+
 
 class Fault(NamedTuple):
     part: str  # one of PARTS, or "other"

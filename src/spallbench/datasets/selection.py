@@ -103,9 +103,10 @@ def _find(reader: Reader, data: DataSettings, root: Path) -> tuple[Reader, list[
     """The original files if there are any, else the copy that bearing-datasets built."""
     if found := reader.find(root):
         return reader, found
-    copy = reader.library_name and built_copy(reader.library_name, root, data.root is None)
-    if copy and (found := BuiltCopy(reader).find(copy)):
-        return BuiltCopy(reader), found
+    if place := reader.library_name and built_copy(reader.library_name, root, data.root is None):
+        copy = BuiltCopy(reader, place)
+        if found := copy.find(place):
+            return copy, found
     raise InputError(f"No recordings of data={data.name} are in {root}.\n{_remedy(reader)}")
 
 

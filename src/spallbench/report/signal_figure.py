@@ -60,7 +60,7 @@ def _draw_row(row: np.ndarray, item: Loaded) -> None:
     waveform, full, demodulated = row
     samples, fs = raw_samples(item, 0)[:_MOST_SAMPLES].astype(np.float64), item.entry.fs
     sensor = item.source.sensor(item.recording, item.source.channels[0])
-    shaft_hz = item.recording.rpm and item.recording.rpm / 60 * sensor.speed_ratio
+    shaft_hz = sensor.shaft_hz(item.recording.rpm)
     orders = sensor.orders if shaft_hz else None
 
     shown = samples[: round(fs * (5 / shaft_hz if shaft_hz else 0.2))]

@@ -27,12 +27,8 @@ class FoldOutcome(NamedTuple):
 
 
 class FoldJob:
-    """Building one checks the model's settings, before any logger starts."""
-
     def __init__(self, fold: Fold, windows: WindowDataModule) -> None:
         self.fold, self.number, self.windows = fold, fold.number, windows
-        network = build_module(windows.settings, windows).network
-        self.parameters = sum(p.numel() for p in network.parameters() if p.requires_grad)
 
     def run(
         self, identity: dict[str, Any], hardware: Hardware, mirror: Mirror, numbered: bool

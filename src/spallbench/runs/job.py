@@ -74,10 +74,14 @@ def _fit_and_score(
     from spallbench.runs.hardware import choose_hardware
     from spallbench.runs.identity import fit_hash, fit_identity, library_versions
     from spallbench.runs.result import combine_folds
+    from spallbench.runs.training import build_module
     from spallbench.windows.datamodule import WindowDataModule
 
     hardware = choose_hardware(settings.trainer)
     jobs = [FoldJob(fold, WindowDataModule(catalog, fold.spans, settings)) for fold in folds]
+    # Built here too, so that a mistake in the model's settings starts no logger.
+    network = build_module(settings, jobs[0].windows).network
+    parameters = sum(p.numel() for p in network.parameters() if p.requires_grad)
     identity = fit_identity(settings, catalog.fingerprint, hardware)
     mirror.start(settings, sweep)
     succeeded = False
@@ -88,7 +92,7 @@ def _fit_and_score(
             **combine_folds([outcome.record for outcome in outcomes], catalog),
             "saw_test_inputs": False,
             "fit": fit_hash(identity),
-            "parameters": jobs[0].parameters,
+            "parameters": parameters,
             **hardware._asdict(),
             "versions": library_versions(),
             "data_fingerprint": catalog.fingerprint,

@@ -48,7 +48,7 @@ def read_tdms(path: Path) -> list[Column]:
             if values.dtype.kind == "M" and len(values):
                 name, values = CLOCK, (values - values[0]) / np.timedelta64(1, "s")
             columns += columns_of(values, name, tidy_rate(1 / step, 0) if 0 < step < 1 else None)
-    return [column for column in columns if len(column.values)]
+    return columns
 
 
 def read_uff(path: Path) -> list[Column]:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
 from threading import Lock
@@ -31,7 +31,6 @@ from spallbench.errors import InputError, listed, suggest
 
 _MANIFEST = "manifest.json"  # holds a hash of the samples, so it stands for them in the cache
 _TRUE_RATES = {"ims": ims.FS}
-_ONE_READ_AT_A_TIME = Lock()
 
 
 def package() -> ModuleType:
@@ -119,57 +118,48 @@ class Library(Reader):
 class BuiltCopy(Reader):
     """A data set's reader, on the copy that the package built instead of the original files."""
 
-    def __init__(self, original: Reader) -> None:
-        self.original = original
+    def __init__(self, original: Reader, place: Path) -> None:
+        self.original, self.place = original, place
         self.folder, self.about, self.sensors = original.folder, original.about, original.sensors
+        self._rows = _rows_by_recording(place)
+        self._one_read_at_a_time = Lock()
 
     def find(self, root: Path) -> list[Recording]:
-        rows = [
-            {**channels[0], "channels": channels}
-            for channels in _opened(root, _state(root))[1].values()
-        ]
+        rows = [{**channels[0], "channels": channels} for channels in self._rows.values()]
         return [replace(r, file=root / _MANIFEST) for r in self.original.from_library(rows)]
 
     def read(self, recording: Recording, channels: Sequence[str]) -> Signals:
-        root = recording.path().parent
-        _, by_recording = _opened(root, _state(root))
-        rows = {row["channel"]: row for row in by_recording[str(recording.address)]}
+        rows = {row["channel"]: row for row in self._rows[str(recording.address)]}
         names = [self.original.library_channel(recording, channel) for channel in channels]
         if absent := [name for name in names if name not in rows]:
             raise InputError(
-                f"Recording {recording.name} in {root} has no channel {absent[0]}. "
+                f"Recording {recording.name} in {self.place} has no channel {absent[0]}. "
                 f"{suggest(absent[0], rows)} Or leave it out with data.select."
             )
         rates = {rows[name]["fs"] for name in names}
         if len(rates) > 1:
             raise InputError(f"The channels {listed(names)} differ in rate. Choose fewer.")
-        with _ONE_READ_AT_A_TIME:
-            dataset = _opened(root, _state(root))[0]()
-            vectors = [dataset.signal(rows[name]["signal_id"]) for name in names]
-        return Signals(vectors, _TRUE_RATES.get(_origin(dataset), rates.pop()))
+        with self._one_read_at_a_time:
+            vectors = [self._dataset.signal(rows[name]["signal_id"]) for name in names]
+        # A subset has a name of its own.
+        origin = self._dataset.manifest.get("selection", {}).get("of", self._dataset.name)
+        return Signals(vectors, _TRUE_RATES.get(origin, rates.pop()))
+
+    @cached_property
+    def _dataset(self) -> Any:
+        return package().Dataset(self.place)
 
 
-def _origin(dataset: Any) -> str:
-    """A subset has a name of its own."""
-    return dataset.manifest.get("selection", {}).get("of", dataset.name)
-
-
-def _state(root: Path) -> int:
-    return (root / _MANIFEST).stat().st_mtime_ns
-
-
-@lru_cache(maxsize=2)
-def _opened(root: Path, state: int) -> tuple[Any, dict[str, list[Row]]]:
-    """A function that opens the set, and its metadata rows by recording."""
-    by_recording: dict[str, list[Row]] = defaultdict(list)
-    with (root / "metadata.parquet").open("rb") as file:
+def _rows_by_recording(place: Path) -> dict[str, list[Row]]:
+    with (place / "metadata.parquet").open("rb") as file:
         table = pl.read_parquet(file)
     if "fault_type" not in table.columns or "sensor_at_fault" not in table.columns:
-        raise InputError(f"{root} was built by bearing-datasets before 0.2. Build it again.")
+        raise InputError(f"{place} was built by bearing-datasets before 0.2. Build it again.")
+    by_recording: dict[str, list[Row]] = defaultdict(list)
     for row in table.iter_rows(named=True):
         if row.get("quantity") != "time":
             by_recording[row["recording_id"]].append(row)
-    return lru_cache(lambda: package().Dataset(root)), by_recording
+    return by_recording
 
 
 def _recording(row: Row) -> Recording:

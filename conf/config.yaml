@@ -33,6 +33,7 @@ data:
 
 model:
   name: ${hydra:runtime.choices.model}
+  family: network         # or estimator: a scikit-learn classifier
   scaling: window         # window: zero mean and unit variance per window and channel; or none
 
 split:

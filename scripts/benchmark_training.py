@@ -18,8 +18,9 @@ from spallbench.composing import compose_settings
 from spallbench.datasets.loading import load_catalog
 from spallbench.datasets.readers.synthetic import Synthetic
 from spallbench.runs.allocator import keep_freed_memory
+from spallbench.runs.families import build_module
 from spallbench.runs.hardware import Hardware, choose_hardware
-from spallbench.runs.training import build_module, train
+from spallbench.runs.training import train
 from spallbench.settings import Settings
 from spallbench.splits.by_time import TimeSplit
 from spallbench.splits.spans import WindowSpec

@@ -1,8 +1,12 @@
 import os
+import re
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+from spallbench.runs.job import run_job
+from support import REPOSITORY, TINY, settings_for
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -41,3 +45,22 @@ def real():
 @pytest.fixture
 def real_cwru(real):
     return ["data=cwru", f"data.root={real('cwru')}"]
+
+
+@pytest.fixture
+def job(tmp_path):
+    return lambda *more: run_job(settings_for(*TINY, f"output_dir={tmp_path}/out", *more))
+
+
+@pytest.fixture
+def documented_files(tmp_path):
+    """Writes the example files of a page of the manual, and returns their folder."""
+
+    def write(page):
+        manual = (REPOSITORY / "docs" / page).read_text()
+        for name, content in re.findall(r"```\w+\n# (mine/\S+)\n(.*?)```", manual, re.DOTALL):
+            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / name).write_text(content)
+        return tmp_path / "mine"
+
+    return write

@@ -11,6 +11,9 @@ from spallbench.composing import compose_settings
 from spallbench.datasets.catalog import SIGNAL_SCHEMA, Catalog
 from spallbench.datasets.loading import load_catalog
 from spallbench.runs.building import build
+from spallbench.splits.by_time import TimeSplit
+from spallbench.splits.planning import plan_folds
+from spallbench.windows.datamodule import WindowDataModule
 
 REPOSITORY = Path(__file__).parent.parent
 TINY = [
@@ -71,3 +74,18 @@ def train_py(*arguments, cwd):
         encoding="utf-8",
         timeout=300,
     )
+
+
+def windows_for(*overrides):
+    """The first fold's data module, as in a job with `TINY` and these settings."""
+    settings, catalog = settings_for(*TINY, *overrides), catalog_for(*overrides)
+    fold = plan_folds(TimeSplit(0.7, 0.15), catalog, settings)[0]
+    return WindowDataModule(catalog, fold.spans, settings)
+
+
+def predictions(run):
+    return pl.read_parquet(run.folder / "predictions.parquet")
+
+
+def fit_folder(run):
+    return run.folder.parent.parent / "fits" / run.result["fit"] / "fold0"

@@ -1,6 +1,6 @@
 """The type and valid range of every setting. Defaults and their meaning are in conf/."""
 
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, ClassVar, Literal, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -94,6 +94,24 @@ class ModelSettings(Component):
     window: Annotated[int, Field(ge=2)]
     scaling: Literal["window", "none"]
 
+    needs_variation: ClassVar[bool] = False  # whether a constant window is an error
+
+
+class NetworkSettings(ModelSettings):
+    family: Literal["network"]
+
+
+class InputSettings(Component):
+    scaler: Literal["overall", "per_entry", "none"]
+
+
+class EstimatorSettings(ModelSettings):
+    family: Literal["estimator"]
+    input: InputSettings
+    matrices: bool = False
+
+    needs_variation = True
+
 
 class SplitSettings(Component):
     name: str
@@ -125,7 +143,7 @@ class TrainerSettings(Section):
 
 class Settings(Section):
     data: DataSettings
-    model: ModelSettings
+    model: NetworkSettings | EstimatorSettings = Field(discriminator="family")
     split: SplitSettings
     noise: NoiseSettings
     trainer: TrainerSettings
@@ -157,7 +175,15 @@ def parse_settings(config: dict[str, Any]) -> Settings:
 
 def explain_invalid(error: ValidationError, section: str = "") -> str:
     problem = error.errors()[0]
-    key = ".".join(part for part in (section, *problem["loc"]) if part and isinstance(part, str))
+    parts = [part for part in (section, *problem["loc"]) if part and isinstance(part, str)]
+    if problem["type"] == "union_tag_invalid":
+        facts = problem["ctx"]
+        return f"model.family={facts['tag']} does not exist. Choose from: {facts['expected_tags']}."
+    if not section and parts[0] == "model":
+        del parts[1:2]  # pydantic names the family there
+    key = ".".join(parts)
+    if key == "model.input":
+        return "An estimator needs an input. In its YAML file, add `defaults: [input: statistics]`."
     if problem["type"] in ("extra_forbidden", "unexpected_keyword_argument"):
         return f"{key} is not a setting. Add --help to see them all."
     if problem["type"].startswith("missing"):

@@ -170,13 +170,8 @@ def test_a_terminated_fit_stores_nothing_and_does_not_report_success(tmp_path):
 
 
 @pytest.fixture
-def documented_model(tmp_path):
-    """The files of the example in docs/models.md."""
-    manual = (REPOSITORY / "docs" / "models.md").read_text(encoding="utf-8")
-    for name, content in re.findall(r"```\w+\n# (mine/\S+)\n(.*?)```", manual, re.DOTALL):
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_text(content)
-    return tmp_path / "mine"
+def documented_model(documented_files):
+    return documented_files("models.md")
 
 
 def test_a_users_model_runs_and_is_refitted_after_a_helper_changes(documented_model, tmp_path):

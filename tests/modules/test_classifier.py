@@ -8,19 +8,15 @@ from torch import nn
 from spallbench.errors import InputError
 from spallbench.modules.batch_norm import remeasure_batch_norm
 from spallbench.modules.schedule import WarmupPlateau
+from spallbench.runs.families import build_module
 from spallbench.runs.hardware import Hardware
-from spallbench.runs.training import build_module, train
-from spallbench.splits.by_time import TimeSplit
-from spallbench.splits.spans import WindowSpec
-from spallbench.windows.datamodule import WindowDataModule
-from support import TINY, catalog_for, settings_for
+from spallbench.runs.training import train
+from support import windows_for
 
 
 def fitted(*overrides):
-    settings, catalog = settings_for(*TINY, *overrides), catalog_for(*overrides)
-    spans = TimeSplit(0.7, 0.15).split(catalog, WindowSpec(settings.model.window), 0)
-    windows = WindowDataModule(catalog, spans, settings)
-    module = build_module(settings, windows)
+    windows = windows_for(*overrides)
+    module = build_module(windows.settings, windows)
     return module, windows, train(module, windows, Hardware("cpu", "32-true"), lambda row: None)
 
 
@@ -30,7 +26,7 @@ def test_the_fit_ends_on_its_best_validation_epoch():
         "trainer.max_epochs=12", "trainer.learning_rate=0.05", "noise.train_snr_db=-30"
     )
     best = max(fit.history, key=lambda row: (row["val/balanced_accuracy"], -row["val/loss"]))
-    assert fit.best_epoch == best["epoch"] < 12
+    assert fit.facts["best_epoch"] == best["epoch"] < 12
     (batch,) = windows.val_dataloader()
     scores = module.network.eval()(batch.signal).detach().double().softmax(dim=1)
     assert balanced_accuracy_score(batch.label, scores.argmax(dim=1)) == pytest.approx(

@@ -16,6 +16,8 @@ def run(*overrides, score=0.5, fingerprint="f", leak=0.0):
         "audit": {"shared_sample_fraction": leak, "shared_bearings": 4},
         "data_fingerprint": fingerprint,
         "unscored_classes": [],
+        "timing": {"fit_seconds": 1.25},
+        "folds": [],
     }
     return Run(Path(run_name(settings)), settings.model_dump(), result)
 
@@ -55,3 +57,11 @@ def test_the_table_gives_mean_spread_and_audit_and_keeps_names_as_text(capsys):
     assert text.count("80.00 ±10.00") == len(METRICS)
     for part in ("[red]:x:", "(simulated)", "same bearings in training and test", "97% of test"):
         assert part in text
+
+
+def test_a_rank_sweep_keeps_five_metrics_and_the_fit_time_in_80_columns(capsys, monkeypatch):
+    for module in ("console", "terminal"):
+        monkeypatch.setattr(f"spallbench.report.{module}.width", lambda: 80)
+    print_comparison([run("model=idsmm", f"model.rank={rank}", score=1.0) for rank in (1, 10)])
+    lines = [line.split() for line in capsys.readouterr().out.splitlines()]
+    assert ["10", "1", *["100.00"] * 6, "1.25"] in lines

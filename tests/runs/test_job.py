@@ -11,22 +11,9 @@ from layouts import write_cwru, write_cwru_pair
 from spallbench.errors import InputError
 from spallbench.runs.folder import read_run
 from spallbench.runs.job import run_job
-from support import REPOSITORY, TINY, settings_for
+from support import REPOSITORY, fit_folder, predictions, settings_for
 
 MODELS = sorted(path.stem for path in (REPOSITORY / "conf" / "model").glob("*.yaml"))
-
-
-@pytest.fixture
-def job(tmp_path):
-    return lambda *more: run_job(settings_for(*TINY, f"output_dir={tmp_path}/out", *more))
-
-
-def predictions(run):
-    return pl.read_parquet(run.folder / "predictions.parquet")
-
-
-def fit_folder(run):
-    return run.folder.parent.parent / "fits" / run.result["fit"] / "fold0"
 
 
 def reused(run):
@@ -190,5 +177,6 @@ def test_wdcnn_reaches_99_percent_on_real_cwru_with_defaults(real_cwru, tmp_path
 @pytest.mark.parametrize("model", MODELS)
 def test_a_gpu_is_chosen_and_repeats_exactly(job, tmp_path, model):
     first, second = job(f"model={model}"), job(f"model={model}", f"output_dir={tmp_path}/other")
-    assert first.result["device"] == "cuda"
+    estimator = first.config["model"]["family"] == "estimator"
+    assert first.result["device"] == ("cpu" if estimator else "cuda")
     assert predictions(first).equals(predictions(second))

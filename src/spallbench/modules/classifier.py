@@ -2,15 +2,16 @@
 
 import math
 from collections import deque
+from typing import Any
 
 import numpy as np
 import torch
-from pytorch_lightning import LightningModule
 from torch import nn
 from torch.nn import functional
 
 from spallbench.errors import InputError
 from spallbench.modules.batch_norm import remeasure_batch_norm
+from spallbench.modules.family import Family
 from spallbench.modules.schedule import WarmupPlateau
 from spallbench.scoring.classification import accuracies, confusion_matrix
 from spallbench.settings import TrainerSettings
@@ -20,7 +21,7 @@ Outcome = tuple[torch.Tensor, torch.Tensor]  # logits and labels
 _BATCH_NORM_WINDOWS = 512
 
 
-class Classifier(LightningModule):
+class Classifier(Family):
     """Trains `network` with Adam and ends on the weights of its best validation epoch.
 
     Best means the highest balanced accuracy, then the lowest loss. `history` has a row per epoch.
@@ -30,7 +31,7 @@ class Classifier(LightningModule):
 
     def __init__(self, network: nn.Module, recipe: TrainerSettings, counts: np.ndarray) -> None:
         """`counts` holds the number of training windows of each class in an epoch."""
-        super().__init__()
+        super().__init__(recipe.max_epochs)
         self.network = network
         warmup_epochs = recipe.warmup * recipe.max_epochs
         self.schedule = WarmupPlateau(
@@ -39,7 +40,6 @@ class Classifier(LightningModule):
         balanced = counts.sum() / (len(counts) * np.maximum(counts, 1))
         weights = balanced if recipe.class_weights else np.ones(len(counts))
         self.register_buffer("class_weights", torch.tensor(weights).float(), persistent=False)
-        self.history: list[dict[str, float]] = []
         self.best_epoch = 0
         self._best_rank = (-math.inf, -math.inf)
         self._best_weights: dict[str, torch.Tensor] = {}
@@ -93,6 +93,21 @@ class Classifier(LightningModule):
 
     def on_train_end(self) -> None:
         self.network.load_state_dict(self._best_weights)
+
+    def progress(self) -> str:
+        return f"{super().progress()}, validation {self.history[-1]['val/balanced_accuracy']:.1%}"
+
+    def parameter_count(self) -> int:
+        return sum(p.numel() for p in self.network.parameters() if p.requires_grad)
+
+    def facts(self) -> dict[str, Any]:
+        return {"best_epoch": self.best_epoch, "val_balanced_accuracy": self._best_rank[0]}
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        return {name: value.cpu().numpy() for name, value in self.network.state_dict().items()}
+
+    def restore(self, arrays: dict[str, np.ndarray]) -> None:
+        self.network.load_state_dict({name: torch.tensor(v) for name, v in arrays.items()})
 
     def _observe(self, role: str, batch: Batch) -> Outcome:
         assert batch.label is not None

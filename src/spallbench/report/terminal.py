@@ -18,19 +18,27 @@ _METRICS = {
     "kappa": "kappa",
     "auroc": "AUROC",
 }
-_MAIN_METRICS = ["balanced_accuracy", "f1", "auroc"]  # for a narrow terminal
+# As the terminal narrows, these columns go in turn.
+_DISPENSABLE = (["AUROC"], ["accuracy", "precision", "recall", "kappa"], ["fit (s)"])
 
 
 def one_line(run: Run) -> str:
     result = run.result
-    remarks = ["simulated" * result["simulated"], shared_with_training([result])]
+    remarks = ["simulated" * result["simulated"], remarks_on([result])]
     return (
         f"Balanced accuracy {result['metrics']['balanced_accuracy']:.2%} "
         f"({'; '.join(filter(None, remarks))})."
     )
 
 
-def shared_with_training(results: Sequence[dict[str, Any]]) -> str:
+def remarks_on(results: Sequence[dict[str, Any]]) -> str:
+    """What a reader must know beside these scores."""
+    folds = [fold for result in results for fold in result["folds"]]
+    unconverged = any(fold.get("converged") is False for fold in folds)
+    return _shared_with_training(results) + "; the solver did not converge" * unconverged
+
+
+def _shared_with_training(results: Sequence[dict[str, Any]]) -> str:
     """The worst that the audits found."""
     if fraction := max(result["audit"]["shared_sample_fraction"] for result in results):
         return f"LEAK: {100 * fraction:.3g}% of test samples are also in training"
@@ -72,20 +80,47 @@ def _print_classes(run: Run) -> None:
 
 def print_comparison(runs: Sequence[Run]) -> None:
     common, columns, groups = compare(runs)
-    notes = [shared_with_training([run.result for run in group]) for group in groups.values()]
+    notes = [remarks_on([run.result for run in group]) for group in groups.values()]
     numbers = {note: f"[{number}]" for number, note in enumerate(dict.fromkeys(notes), start=1)}
     marked = len(numbers) > 1
-    labels = sum(max(map(len, cells)) + 2 for cells in zip(columns, *groups, strict=True))
-    metrics = list(_METRICS) if labels + 66 + 7 * marked <= width() else _MAIN_METRICS
-    table = plain_table(columns, ["n", *(_METRICS[name] for name in metrics), *["audit"] * marked])
-    for (values, group), note in zip(groups.items(), notes, strict=True):
-        scores = (_percent([run.result["metrics"][name] for run in group]) for name in metrics)
-        table.add_row(*values, str(len(group)), *scores, *[numbers[note]] * marked)
+    rows = [
+        _scores(group) | ({"audit": numbers[note]} if marked else {})
+        for group, note in zip(groups.values(), notes, strict=True)
+    ]
+    room = width() - sum(max(map(len, cells)) + 2 for cells in zip(columns, *groups, strict=True))
+    shown = _fitting_columns(rows, room)
+    table = plain_table(columns, shown)
+    for values, row in zip(groups, rows, strict=True):
+        table.add_row(*values, *(row[heading] for heading in shown))
     pooled = any(len(group) > 1 for group in groups.values())
     title = "Test scores (%)" + ", mean ±standard deviation over n seeds" * pooled
     setting = ", ".join(f"{key}={value}" for key, value in common.items())
     footer = [f"{number if marked else 'Audit:'} {note}" for note, number in numbers.items()]
     show("\n".join(filter(None, [title, setting])), table, *footer)
+
+
+def _scores(group: Sequence[Run]) -> dict[str, str]:
+    results = [run.result for run in group]
+    seconds = fmean(result["timing"]["fit_seconds"] for result in results)
+    return {
+        "n": str(len(group)),
+        **{
+            shown: _percent([r["metrics"][key] for r in results]) for key, shown in _METRICS.items()
+        },
+        "fit (s)": f"{seconds:.2f}" if seconds < 10 else f"{seconds:.0f}",
+    }
+
+
+def _fitting_columns(rows: Sequence[dict[str, str]], room: int) -> list[str]:
+    """A heading may break between its words."""
+    widths = {
+        heading: 2 + max(map(len, [*heading.split(), *(row[heading] for row in rows)]))
+        for heading in rows[0]
+    }
+    for headings in _DISPENSABLE:
+        if sum(widths.values()) - 2 > room:
+            widths = {heading: size for heading, size in widths.items() if heading not in headings}
+    return list(widths)
 
 
 def _percent(values: Sequence[Any]) -> str:

@@ -12,15 +12,19 @@ from spallbench.errors import InputError
 from spallbench.settings import Component, explain_invalid
 
 
-def build(key: str, component: Component, **given: Any) -> Any:
-    """Call the class that the section `key` names, with its undeclared keys and `given`."""
+def find_target(key: str, component: Component) -> Any:
     logging.getLogger("hydra.utils").disabled = True  # it would print the error a second time
     try:
-        target = get_object(component.target)
+        return get_object(component.target)
     except (ImportError, ValueError) as error:
         raise InputError(
             f"Cannot import {component.target}: {_innermost(error)}. Check {key}._target_."
         ) from error
+
+
+def build(key: str, component: Component, **given: Any) -> Any:
+    """Call the class that the section `key` names, with its undeclared keys and `given`."""
+    target = find_target(key, component)
     config = {"_target_": component.target, **_typed(key, target, component.model_extra or {})}
     try:
         return instantiate(config, _convert_="all", _partial_=True)(**given)

@@ -8,20 +8,22 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn, TimeRemainingColumn
 
 
-class EpochRelay(Callback):
-    """Hands on each new row of the module's history."""
+class HistoryRelay(Callback):
+    """Hands on each new row of a phase's history."""
 
     def __init__(self, receive: Callable[[dict[str, float]], None]) -> None:
-        self.receive = receive
+        self.receive, self.relayed = receive, 0
 
-    def on_train_epoch_end(self, trainer: Trainer, module: Any) -> None:
-        self.receive(module.history[-1])
+    def on_train_epoch_end(self, trainer: Trainer, phase: Any) -> None:
+        for row in phase.history[self.relayed :]:
+            self.receive(row)
+        self.relayed = len(phase.history)
 
 
 class FitProgress(Callback):
-    """One bar for the whole fit. In a log file it leaves a single line."""
+    """One bar for each phase. In a log file it leaves a single line."""
 
-    def on_train_start(self, trainer: Trainer, module: Any) -> None:
+    def on_train_start(self, trainer: Trainer, phase: Any) -> None:
         self.bar = Progress(
             TextColumn("  {task.description}"),
             BarColumn(bar_width=24),
@@ -36,11 +38,8 @@ class FitProgress(Callback):
     def on_train_batch_end(self, *_: Any, **__: Any) -> None:
         self.bar.advance(self.task)
 
-    def on_train_epoch_end(self, trainer: Trainer, module: Any) -> None:
-        row = module.history[-1]
-        progress = f"epoch {row['epoch']}/{trainer.max_epochs}"
-        score = f"validation {row['val/balanced_accuracy']:.1%}"
-        self.bar.update(self.task, description=f"{progress}, {score}")
+    def on_train_epoch_end(self, trainer: Trainer, phase: Any) -> None:
+        self.bar.update(self.task, description=phase.progress())
 
     def on_train_end(self, *_: Any, **__: Any) -> None:
         if hasattr(self, "bar"):

@@ -18,7 +18,7 @@ _WEIGHTS, _RECORD = "weights.npz", "fit.json"
 class Fit(NamedTuple):
     weights: dict[str, np.ndarray]
     history: list[dict[str, float]]
-    best_epoch: int
+    facts: dict[str, Any]  # such as the best epoch
     seconds: float
     threads: int  # they change the order of sums, and so the last digits
 
@@ -47,7 +47,7 @@ def _load(folder: Path) -> Fit | None:
         with (folder / _WEIGHTS).open("rb") as file:
             weights = dict(np.load(file))
         return Fit(
-            weights, record["history"], record["best_epoch"], record["seconds"], record["threads"]
+            weights, record["history"], record["facts"], record["seconds"], record["threads"]
         )
     except (FileNotFoundError, EOFError, KeyError, ValueError, BadZipFile):
         return None

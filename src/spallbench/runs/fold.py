@@ -9,11 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
+from spallbench.runs.families import build_module
 from spallbench.runs.fit_store import stored_or_new
 from spallbench.runs.hardware import Hardware
 from spallbench.runs.identity import fit_hash
 from spallbench.runs.mirror import Mirror
-from spallbench.runs.training import build_module, predict, train
+from spallbench.runs.training import predict, train
 from spallbench.scoring.classification import confusion_matrix, overall_metrics
 from spallbench.splits.planning import Fold
 from spallbench.windows.datamodule import WindowDataModule
@@ -41,17 +42,17 @@ class FoldJob:
             *(f"{counts[role]:,}" for role in ("train", "val", "test")),
         )
         module = build_module(settings, windows)
-        on_epoch = partial(mirror.log_epoch, self.number)
+        on_row = partial(mirror.log_row, self.number)
         fit, reused = stored_or_new(
             Path(settings.output_dir),
             identity,
             self.number,
-            lambda: train(module, windows, hardware, on_epoch),
+            lambda: train(module, windows, hardware, on_row),
         )
         if reused:
             log.info("Reusing the fit %s.", fit_hash(identity))
             for row in fit.history:
-                on_epoch(row)
+                on_row(row)
 
         started = time.perf_counter()
         probabilities = predict(module, fit, windows, hardware)
@@ -64,8 +65,7 @@ class FoldJob:
             "windows": counts,
             "audit": self.fold.audit._asdict(),
             "held_out": self.fold.held_out,
-            "best_epoch": fit.best_epoch,
-            "val_balanced_accuracy": fit.history[fit.best_epoch - 1]["val/balanced_accuracy"],
+            **fit.facts,
             "fit_reused": reused,
             "threads": fit.threads,
             "timing": timing,

@@ -5,12 +5,18 @@ from typing import Literal, NamedTuple
 import torch
 
 from spallbench.errors import InputError
-from spallbench.settings import TrainerSettings
+from spallbench.settings import EstimatorSettings, Settings, TrainerSettings
 
 
 class Hardware(NamedTuple):
     device: str
-    precision: Literal["32-true", "bf16-mixed"]
+    precision: Literal["64-true", "32-true", "bf16-mixed"]
+
+
+def hardware_for(settings: Settings) -> Hardware:
+    if isinstance(settings.model, EstimatorSettings):
+        return Hardware("cpu", "64-true")
+    return choose_hardware(settings.trainer)
 
 
 def choose_hardware(trainer: TrainerSettings) -> Hardware:

@@ -1,6 +1,7 @@
 """What makes two fits the same."""
 
 from importlib.metadata import version
+from importlib.util import find_spec
 from typing import Any
 
 import torch
@@ -17,6 +18,9 @@ _LIBRARIES = (
     "numpy",
     "scipy",
     "polars",
+    "scikit-learn",
+    "skops",
+    "numba",
 )
 # Anything not listed here counts, so a new setting refits until someone decides otherwise.
 _CANNOT_CHANGE_A_FIT: dict[str, Any] = {
@@ -32,7 +36,8 @@ _CANNOT_CHANGE_A_FIT: dict[str, Any] = {
 
 def library_versions() -> dict[str, str]:
     # Only the module says which build of PyTorch this is.
-    return {name: version(name) for name in _LIBRARIES} | {"torch": str(torch.__version__)}
+    versions = {name: version(name) for name in _LIBRARIES} | {"torch": str(torch.__version__)}
+    return versions | ({"aeon": version("aeon")} if find_spec("aeon") else {})
 
 
 def fit_identity(settings: Settings, fingerprint: str, hardware: Hardware) -> dict[str, Any]:

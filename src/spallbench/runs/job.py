@@ -70,18 +70,17 @@ def _fit_and_score(
     settings: Settings, catalog: Catalog, folds: list[Fold], mirror: Mirror, sweep: str | None
 ) -> Run:
     # PyTorch takes seconds to import, so mistakes in settings and data are reported before it.
+    from spallbench.runs.families import build_module
     from spallbench.runs.fold import FoldJob
-    from spallbench.runs.hardware import choose_hardware
+    from spallbench.runs.hardware import hardware_for
     from spallbench.runs.identity import fit_hash, fit_identity, library_versions
     from spallbench.runs.result import combine_folds
-    from spallbench.runs.training import build_module
     from spallbench.windows.datamodule import WindowDataModule
 
-    hardware = choose_hardware(settings.trainer)
+    hardware = hardware_for(settings)
     jobs = [FoldJob(fold, WindowDataModule(catalog, fold.spans, settings)) for fold in folds]
     # Built here too, so that a mistake in the model's settings starts no logger.
-    network = build_module(settings, jobs[0].windows).network
-    parameters = sum(p.numel() for p in network.parameters() if p.requires_grad)
+    parameters = build_module(settings, jobs[0].windows).parameter_count()
     identity = fit_identity(settings, catalog.fingerprint, hardware)
     mirror.start(settings, sweep)
     succeeded = False

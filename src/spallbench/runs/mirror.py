@@ -15,8 +15,8 @@ class Mirror:
     def start(self, settings: Settings, sweep: str | None) -> None:
         """Called once, before training."""
 
-    def log_epoch(self, fold: int, row: dict[str, float]) -> None:
-        """Called for each epoch, also of a reused fit."""
+    def log_row(self, fold: int, row: dict[str, float]) -> None:
+        """Called for each row of the history, also of a reused fit. Its first key is the axis."""
 
     def log_result(self, result: dict[str, Any]) -> None:
         """Called with the contents of `result.json`."""
@@ -26,7 +26,7 @@ class Mirror:
 
 
 class CsvMirror(Mirror):
-    """`<output_dir>/csv/<run>/metrics.csv`: a row per epoch, then one of test metrics."""
+    """`<output_dir>/csv/<run>/metrics.csv`: the history, then a row of test metrics."""
 
     def start(self, settings: Settings, sweep: str | None) -> None:
         self.path = Path(settings.output_dir, "csv", run_name(settings), "metrics.csv")
@@ -34,7 +34,7 @@ class CsvMirror(Mirror):
         self.simulated = settings.simulated
         self.rows: list[dict[str, Any]] = []
 
-    def log_epoch(self, fold: int, row: dict[str, float]) -> None:
+    def log_row(self, fold: int, row: dict[str, float]) -> None:
         self._append({"fold": fold, **row})
 
     def log_result(self, result: dict[str, Any]) -> None:

@@ -13,92 +13,39 @@ import torch
 from pytorch_lightning import Callback, Trainer
 from pytorch_lightning.plugins.environments import LightningEnvironment
 from pytorch_lightning.utilities.warnings import PossibleUserWarning
-from torch import nn
 
-from spallbench.errors import InputError
-from spallbench.models.scaling import WindowScaling
-from spallbench.modules.classifier import Classifier
+from spallbench.modules.family import Family, Row
 from spallbench.runs.allocator import keep_freed_memory
-from spallbench.runs.building import build
-from spallbench.runs.callbacks import EpochRelay, FitProgress
+from spallbench.runs.callbacks import FitProgress, HistoryRelay
 from spallbench.runs.fit_store import Fit
 from spallbench.runs.hardware import Hardware
-from spallbench.settings import Settings
 from spallbench.windows.datamodule import WindowDataModule
 
 
-def build_module(settings: Settings, windows: WindowDataModule) -> Classifier:
-    """Seeds PyTorch too, so that a fit does not depend on the jobs before it."""
-    torch.manual_seed(settings.seed)
-    channels, classes = len(windows.catalog.samples), len(windows.catalog.classes)
-    model = build(
-        "model",
-        settings.model,
-        in_channels=channels,
-        window=settings.model.window,
-        n_classes=classes,
-    )
-    _check_output(model, settings, torch.randn(2, channels, settings.model.window), classes)
-    scaling = WindowScaling() if settings.model.scaling == "window" else nn.Identity()
-    network = nn.Sequential()
-    network.add_module("scaling", scaling)
-    network.add_module("model", model)
-    return Classifier(network, settings.trainer, windows.counts()["train"])
-
-
 def train(
-    module: Classifier,
-    windows: WindowDataModule,
-    hardware: Hardware,
-    on_epoch: Callable[[dict[str, float]], None],
+    module: Family, windows: WindowDataModule, hardware: Hardware, on_row: Callable[[Row], None]
 ) -> Fit:
-    recipe = windows.settings.trainer
-    callbacks: list[Callback] = [EpochRelay(on_epoch)]
-    if recipe.enable_progress_bar:
-        callbacks.append(FitProgress())
-    started = time.perf_counter()
-    trainer = _trainer(hardware, max_epochs=recipe.max_epochs, callbacks=callbacks)
-    with _exit_on_signal(trainer):
-        trainer.fit(module, windows)
-    weights = {name: value.cpu().numpy() for name, value in module.network.state_dict().items()}
-    return Fit(
-        weights,
-        module.history,
-        module.best_epoch,
-        time.perf_counter() - started,
-        torch.get_num_threads(),
-    )
+    started, history = time.perf_counter(), []
+    for phase in module.phases():
+        callbacks: list[Callback] = [HistoryRelay(on_row)]
+        if windows.settings.trainer.enable_progress_bar:
+            callbacks.append(FitProgress())
+        trainer = _trainer(hardware, max_epochs=phase.epochs, callbacks=callbacks)
+        windows.feed = phase.feed
+        with _exit_on_signal(trainer):
+            trainer.fit(phase, windows)
+        history += phase.history
+    seconds = time.perf_counter() - started
+    return Fit(module.arrays(), history, module.facts(), seconds, torch.get_num_threads())
 
 
-def predict(
-    module: Classifier, fit: Fit, windows: WindowDataModule, hardware: Hardware
-) -> np.ndarray:
+def predict(module: Family, fit: Fit, windows: WindowDataModule, hardware: Hardware) -> np.ndarray:
     """Class probabilities for every test window."""
-    module.network.load_state_dict({name: torch.tensor(v) for name, v in fit.weights.items()})
+    module.restore(fit.weights)
     trainer = _trainer(hardware)
     with _exit_on_signal(trainer):
         batches: Any = trainer.predict(module, datamodule=windows)
     return torch.cat(batches).numpy()
-
-
-def _check_output(
-    model: nn.Module, settings: Settings, example: torch.Tensor, classes: int
-) -> None:
-    name = settings.model.target
-    try:
-        with torch.no_grad():
-            shape = tuple(model.eval()(example).shape)
-    except (RuntimeError, ValueError, TypeError, AttributeError, IndexError) as error:
-        raise InputError(
-            f"{name} gives no logits for a batch of shape {tuple(example.shape)}: {error}. "
-            "Check the model.* settings."
-        ) from error
-    if shape != (len(example), classes):
-        raise InputError(
-            f"{name} turns a batch of shape {tuple(example.shape)} into {shape}. "
-            f"It must return one logit per class: {(len(example), classes)}."
-        )
-    model.train()
 
 
 @contextmanager

@@ -52,13 +52,18 @@ class WandbMirror(Mirror):
             log.warning("W&B is out of reach, so runs are kept offline: %s", cause)
             WandbMirror.out_of_reach = True
             self.run = start_run(mode="offline")
-        self.run.define_metric("*", step_metric="epoch")
+        self.curves: set[str] = set()
         if not self.run.offline and self.run.url:
             log.info("W&B: %s", self.run.url)
 
-    def log_epoch(self, fold: int, row: dict[str, float]) -> None:
+    def log_row(self, fold: int, row: dict[str, float]) -> None:
         prefix = f"fold{fold}/" if fold else ""
-        self.run.log({name if name == "epoch" else prefix + name: row[name] for name in row})
+        axis, *names = row
+        values = {prefix + name: row[name] for name in names}
+        for curve in values.keys() - self.curves:
+            self.run.define_metric(curve, step_metric=axis)
+        self.curves.update(values)
+        self.run.log({axis: row[axis], **values})
 
     def log_result(self, result: dict[str, Any]) -> None:
         import wandb

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -12,12 +12,17 @@ from pytorch_lightning import LightningDataModule
 
 from spallbench.datasets.catalog import Catalog
 from spallbench.digests import seed_from
+from spallbench.dsp.flatness import constant_windows
 from spallbench.dsp.kinematics import FaultOrders
+from spallbench.errors import InputError
 from spallbench.settings import Settings
 from spallbench.splits.spans import ROLES, in_samples
 from spallbench.windows.augmentation import augment
 from spallbench.windows.noise import add_noise, noise_at
 from spallbench.windows.placement import Windows, at_random_offsets, on_grid
+
+# What a training epoch holds: labelled windows, or each of those just once.
+Feed = Literal["labelled", "once"]
 
 
 class Batch(NamedTuple):
@@ -49,6 +54,7 @@ class WindowDataModule(LightningDataModule):
     def __init__(self, catalog: Catalog, spans: pl.DataFrame, settings: Settings) -> None:
         super().__init__()
         self.catalog, self.settings = catalog, settings
+        self.feed: Feed = "labelled"
         length, step = settings.model.window, settings.data.step
         stretches = in_samples(spans, catalog).sort("index", "first")
         self._training = stretches.filter(role="train")
@@ -71,9 +77,8 @@ class WindowDataModule(LightningDataModule):
         windows = self._grid or at_random_offsets(self._training, length, per_class, chance)
         count = len(windows.row)
         # A small fixed set is gone through several times, or an epoch would be a single step.
-        passes = (
-            per_class * len(self.catalog.classes) // count if self.settings.split.train_size else 1
-        )
+        repeated = self.settings.split.train_size and self.feed != "once"
+        passes = per_class * len(self.catalog.classes) // count if repeated else 1
         return windows.take(
             np.concatenate([chance.permutation(count) for _ in range(max(passes, 1))])
         )
@@ -109,7 +114,15 @@ class WindowDataModule(LightningDataModule):
         return np.random.default_rng(seed_from(purpose, self.settings.seed, epoch))
 
     def _cut(self, windows: Windows) -> np.ndarray:
-        return np.ascontiguousarray(self._view[self._offset[windows.row] + windows.first])
+        signals = np.ascontiguousarray(self._view[self._offset[windows.row] + windows.first])
+        if self.settings.model.needs_variation and (flat := constant_windows(signals)).size:
+            recording = self.catalog.recordings.row(int(windows.row[flat[0]]), named=True)
+            raise InputError(
+                f"The window at {windows.first[flat[0]] / recording['fs']:.3f} s of "
+                f"{recording['recording']} is constant, as from a dead sensor, so this model has "
+                "no input for it. Cut that stretch out of the recording."
+            )
+        return signals
 
     def _cut_with_test_noise(self, windows: Windows) -> np.ndarray:
         clean, snr_db = self._cut(windows), self.settings.noise.snr_db

@@ -1,0 +1,4 @@
+defaults:
+  - idsmm
+
+_target_: spallbench.models.matrix_machines.MRMLTSMM

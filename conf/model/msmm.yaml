@@ -1,0 +1,4 @@
+defaults:
+  - smm
+
+_target_: spallbench.models.matrix_machines.MSMM

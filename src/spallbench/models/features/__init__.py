@@ -1,0 +1,8 @@
+"""The inputs of the fit-once estimators: scikit-learn transformers that need no PyTorch."""
+
+from spallbench.models.features.matrix_scaler import MatrixScaler
+from spallbench.models.features.statistics import Statistics
+from spallbench.models.features.symplectic import SymplecticTransform
+from spallbench.models.features.waveform import Waveform
+
+__all__ = ["MatrixScaler", "Statistics", "SymplecticTransform", "Waveform"]

@@ -1,0 +1,20 @@
+"""MiniRocket (Dempster, Schmidt and Webb 2021), through aeon."""
+
+import numpy as np
+from sklearn.linear_model import RidgeClassifierCV
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from spallbench.errors import InputError
+
+
+def minirocket(kernels: int = 10_000) -> Pipeline:
+    """aeon's own classifier has the same steps, but gives no scores from which to take AUROC."""
+    try:
+        from aeon.transformations.collection.convolution_based import MiniRocket
+    except ModuleNotFoundError as error:
+        raise InputError(
+            "model=minirocket needs aeon. In spallbench's folder, run: pip install '.[minirocket]'"
+        ) from error
+    ridge = RidgeClassifierCV(alphas=np.logspace(-3, 3, 10))
+    return make_pipeline(MiniRocket(kernels, n_jobs=-1), StandardScaler(with_mean=False), ridge)

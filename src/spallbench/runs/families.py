@@ -1,0 +1,72 @@
+"""From a model's settings to its family's LightningModule."""
+
+from functools import singledispatch
+
+import torch
+from torch import nn
+
+from spallbench.errors import InputError
+from spallbench.models.scaling import WindowScaling
+from spallbench.modules.classifier import Classifier
+from spallbench.modules.family import Family
+from spallbench.runs.building import build, find_target, named_objects
+from spallbench.settings import EstimatorSettings, ModelSettings, Settings
+from spallbench.windows.datamodule import WindowDataModule
+
+_ESTIMATOR_LINES = "add the lines `family: estimator` and `defaults: [input: statistics]`"
+
+
+def build_module(settings: Settings, windows: WindowDataModule) -> Family:
+    """Seeds PyTorch too, so that a fit does not depend on the jobs before it."""
+    torch.manual_seed(settings.seed)
+    return _module(settings.model, settings, windows)
+
+
+@singledispatch
+def _module(model: ModelSettings, settings: Settings, windows: WindowDataModule) -> Family:
+    if hasattr(find_target("model", model), "get_params"):
+        raise InputError(f"{model.target} is an estimator. In its YAML file, {_ESTIMATOR_LINES}.")
+    channels, classes = len(windows.catalog.samples), len(windows.catalog.classes)
+    body = build("model", model, in_channels=channels, window=model.window, n_classes=classes)
+    _check_output(body, model.target, torch.randn(2, channels, model.window), classes)
+    network = nn.Sequential()
+    network.add_module("scaling", WindowScaling() if model.scaling == "window" else nn.Identity())
+    network.add_module("model", body)
+    return Classifier(network, settings.trainer, windows.counts()["train"])
+
+
+@_module.register
+def _(model: EstimatorSettings, settings: Settings, windows: WindowDataModule) -> Family:
+    # Here, so that the networks start without scikit-learn.
+    from sklearn.base import is_classifier
+
+    from spallbench.modules.fit_once import FitOnce
+
+    estimator = build("model", model)
+    if not hasattr(estimator, "__sklearn_tags__") or not is_classifier(estimator):
+        raise InputError(f"{model.target} is not a scikit-learn classifier. Check model._target_.")
+    unseeded = [
+        name
+        for name, value in estimator.get_params().items()
+        if name.endswith("random_state") and value is None
+    ]
+    estimator.set_params(**dict.fromkeys(unseeded, settings.seed))
+    packages = {thing.__module__.partition(".")[0] for thing in named_objects(model.model_dump())}
+    return FitOnce(build("model.input", model.input), estimator, model, packages)
+
+
+def _check_output(network: nn.Module, name: str, example: torch.Tensor, classes: int) -> None:
+    try:
+        with torch.no_grad():
+            shape = tuple(network.eval()(example).shape)
+    except (RuntimeError, ValueError, TypeError, AttributeError, IndexError) as error:
+        raise InputError(
+            f"{name} gives no logits for a batch of shape {tuple(example.shape)}: {error}. "
+            "Check the model.* settings."
+        ) from error
+    if shape != (len(example), classes):
+        raise InputError(
+            f"{name} turns a batch of shape {tuple(example.shape)} into {shape}. "
+            f"It must return one logit per class: {(len(example), classes)}."
+        )
+    network.train()

@@ -30,10 +30,14 @@ data:
   windows_per_class: 256  # training windows in each epoch, at random offsets
   step: null              # samples; a fixed grid of training windows instead
   gain: null              # [low,high]: a random factor on each training window
+  label_fraction: 1.0     # of the training and validation windows; the rest serve pre-training only
+  imbalance: null         # the healthy class gets so many times the training windows of each other
+  rebalance: null         # oversample or undersample, to even the classes out
 
 model:
   name: ${hydra:runtime.choices.model}
-  family: network         # or estimator: a scikit-learn classifier
+  family: network         # or autoencoder, ensemble, estimator (scikit-learn)
+  adabn: false            # true: BatchNorm adapts to the unlabelled test windows
   scaling: window         # window: zero mean and unit variance per window and channel; or none
 
 split:

@@ -89,3 +89,7 @@ def predictions(run):
 
 def fit_folder(run):
     return run.folder.parent.parent / "fits" / run.result["fit"] / "fold0"
+
+
+def reused(run):
+    return run.result["folds"][0]["fit_reused"]

@@ -1,6 +1,6 @@
 """The type and valid range of every setting. Defaults and their meaning are in conf/."""
 
-from typing import Annotated, Any, ClassVar, Literal, TypeVar
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -8,9 +8,14 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    NonNegativeFloat,
+    NonNegativeInt,
     PositiveFloat,
     PositiveInt,
     ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
 )
 
 from spallbench.errors import InputError
@@ -87,18 +92,62 @@ class DataSettings(Component):
     step: PositiveInt | None
     windows_per_class: Annotated[int, Field(ge=1, le=1_000_000)]
     gain: Range[PositiveFloat] | None
+    label_fraction: Annotated[float, Field(gt=0, le=1)]
+    imbalance: Annotated[float, Field(ge=1)] | None
+    rebalance: Literal["oversample", "undersample"] | None
 
 
 class ModelSettings(Component):
     name: str
     window: Annotated[int, Field(ge=2)]
     scaling: Literal["window", "none"]
+    adabn: bool
 
     needs_variation: ClassVar[bool] = False  # whether a constant window is an error
 
 
 class NetworkSettings(ModelSettings):
     family: Literal["network"]
+
+
+class AutoencoderSettings(ModelSettings):
+    family: Literal["autoencoder"]
+    pretrain_epochs: NonNegativeInt
+    layerwise: bool
+    freeze_encoder: bool
+    joint_weight: NonNegativeFloat
+
+    @field_validator("joint_weight")
+    @classmethod
+    def _needs_a_free_encoder(cls, weight: float, others: ValidationInfo) -> float:
+        if weight and others.data.get("freeze_encoder"):
+            raise ValueError("with model.freeze_encoder=true it could change nothing")
+        return weight
+
+
+class EnsembleSettings(ModelSettings):
+    family: Literal["ensemble"]
+    members: dict[
+        str, Annotated[NetworkSettings | AutoencoderSettings, Field(discriminator="family")]
+    ] = Field(min_length=1)
+
+    @field_validator("members", mode="before")
+    @classmethod
+    def _with_shared_defaults(cls, members: Any, others: ValidationInfo) -> Any:
+        if not isinstance(members, dict) or not all(isinstance(m, dict) for m in members.values()):
+            return members
+        shared = {"family": "network", "scaling": others.data.get("scaling"), "adabn": False}
+        return {name: shared | member | {"name": name} for name, member in members.items()}
+
+    @model_validator(mode="after")
+    def _one_window(self) -> Self:
+        for name, member in self.members.items():
+            if member.window != self.window or member.adabn:
+                raise InputError(
+                    f"The member {name} must take the ensemble's window and adabn. Change "
+                    f"model.window or model.adabn; model.members.{name}.window is ${{model.window}}."
+                )
+        return self
 
 
 class InputSettings(Component):
@@ -143,7 +192,9 @@ class TrainerSettings(Section):
 
 class Settings(Section):
     data: DataSettings
-    model: NetworkSettings | EstimatorSettings = Field(discriminator="family")
+    model: NetworkSettings | AutoencoderSettings | EnsembleSettings | EstimatorSettings = Field(
+        discriminator="family"
+    )
     split: SplitSettings
     noise: NoiseSettings
     trainer: TrainerSettings
@@ -181,6 +232,8 @@ def explain_invalid(error: ValidationError, section: str = "") -> str:
         return f"model.family={facts['tag']} does not exist. Choose from: {facts['expected_tags']}."
     if not section and parts[0] == "model":
         del parts[1:2]  # pydantic names the family there
+        if parts[1:2] == ["members"]:
+            del parts[3:4]
     key = ".".join(parts)
     if key == "model.input":
         return "An estimator needs an input. In its YAML file, add `defaults: [input: statistics]`."

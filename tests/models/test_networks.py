@@ -5,11 +5,17 @@ import torch
 from scipy.stats import zscore
 from torch import nn
 
+from spallbench.models.networks.alexnet import AlexNet
 from spallbench.models.networks.cnn1d import Cnn1d
+from spallbench.models.networks.cnn_lstm import CnnLstm
 from spallbench.models.networks.conv_stack import ConvStack, Stage
 from spallbench.models.networks.fast_dropout import FastDropout
 from spallbench.models.networks.fast_gru import FastGru
+from spallbench.models.networks.ghostnet import GhostNet
 from spallbench.models.networks.mfcnn_gru import MfcnnGru
+from spallbench.models.networks.mobilenet_v2 import MobileNetV2
+from spallbench.models.networks.resnet1d import ResNet1d
+from spallbench.models.networks.trimmed_conv import TrimmedConv
 from spallbench.models.networks.wdcnn import Wdcnn
 from spallbench.models.scaling import WindowScaling
 
@@ -34,7 +40,7 @@ def output_and_gradients(forward, module, inputs):
 def test_mfcnn_gru_has_the_papers_parameter_counts():
     model = MfcnnGru(1, 1024, 10)
     assert [count(block.conv) for block in model.blocks] == [144, 4608, 18_432]
-    assert [count(block.gru) for block in model.blocks] == [912, 4800, 18_816]
+    assert [count(block.recurrence) for block in model.blocks] == [912, 4800, 18_816]
     assert (count(model.head), count(model)) == (650, 48_586)
     statistics = sum(value.numel() for name, value in model.named_buffers() if "running" in name)
     assert count(model) + statistics == 48_810
@@ -50,6 +56,60 @@ def test_wdcnn_has_the_count_of_its_layer_table():
     convolutions = [(1, 16, 64), (16, 32, 3), (32, 64, 3), (64, 64, 3), (64, 64, 3)]
     front = sum(filters * (inputs * kernel + 1 + 2) for inputs, filters, kernel in convolutions)
     assert count(Wdcnn(1, 2048, 10)) == front + 100 * (3 * 64 + 1 + 2) + 10 * 101 == 54_510
+
+
+@pytest.mark.parametrize("layout", ["signal", "image"])
+def test_the_image_networks_keep_their_published_counts_in_either_layout(layout):
+    with torch.device("meta"):
+        assert count(MobileNetV2(3, 1024, 1000, layout)) == 3_504_872
+        assert count(GhostNet(3, 1024, 1000, layout)) == 5_182_508
+        assert count(ResNet1d(3, 1024, 1000)) == 11_689_512
+        # The original's first dense layer sees a map of 6 x 6, and ours one point.
+        assert count(AlexNet(3, 1024, 1000, layout, 4096)) + 35 * 256 * 4096 == 61_100_840
+    assert AlexNet(2, 4096, 3, layout, 8)(torch.randn(2, 2, 4096)).shape == (2, 3)
+
+
+def test_cnn_lstm_has_the_count_of_its_layers():
+    front = sum(b * (9 * a + 1 + 2) for a, b in [(1, 16), (16, 32), (32, 64)])
+    assert count(CnnLstm(1, 1024, 10)) == front + 4 * 64 * (64 + 64 + 2) + 650
+
+
+@pytest.mark.parametrize("groups", [1, 4])
+@pytest.mark.parametrize("size", [(1, 1), (1, 2), (1, 4), (1, 5), (1, 30), (3, 3)])
+@pytest.mark.parametrize(
+    ("kernel", "stride"), [((1, 1), 1), ((1, 1), 4), ((1, 9), 1), ((1, 25), 4), ((5, 5), 2)]
+)
+def test_the_trimmed_convolution_equals_pytorchs(kernel, stride, size, groups):
+    conv = TrimmedConv(
+        4, 4, kernel, stride, (kernel[0] // 2, kernel[1] // 2), groups=groups
+    ).double()
+    maps = torch.randn(2, 4, *size).double()
+    torch.testing.assert_close(
+        output_and_gradients(conv, conv, maps),
+        output_and_gradients(lambda x: nn.Conv2d.forward(conv, x), conv, maps),
+    )
+
+
+@pytest.mark.parametrize(
+    ("change", "parameters"),
+    [
+        ({"blocks": 1}, 144 + 912 + 32 + 170),
+        ({"blocks": 4}, 48_586 - 650 + 9 * 64 * 128 + 3 * 128 * (64 + 128 + 2) + 256 + 1290),
+        ({"recurrence": "none"}, 48_586 - 24_528),
+        ({"convolution": False}, 48_586 - 23_184),
+        ({"recurrence": "lstm"}, 48_586 + 24_528 // 3),
+        ({"batch_norm": False}, 48_586 - 224),
+        ({"pooling": "flatten"}, 48_586 + 1023 * 640),
+    ],
+)
+def test_each_ablation_changes_its_own_part_and_trains_the_rest(change, parameters):
+    model, windows = MfcnnGru(1, 1024, 10, **change).eval(), torch.randn(3, 1, 1024)
+    assert count(model) == parameters
+    with torch.no_grad():
+        torch.testing.assert_close(model(windows)[:1], model(windows[:1]))
+    with torch.autocast("cpu", torch.bfloat16):
+        model.train()(windows).float().square().sum().backward()
+    assert all(parameter.grad.any() for parameter in model.parameters())
 
 
 @pytest.mark.parametrize("shape", [(32, 1, 16, 64), (7, 5, 3, 2), (1, 4, 4, 1), (32, 32, 64, 33)])
@@ -76,7 +136,7 @@ def test_the_fast_gru_in_bf16_stays_close_to_nn_gru_in_float32():
 
 @pytest.mark.parametrize(("scan", "learn"), [("rows", False), ("all", False), ("rows", True)])
 def test_mfcnn_gru_equals_its_definition_in_plain_layers(scan, learn):
-    model = MfcnnGru(2, 64, 3, (4, 6), 0, scan, fusion_weight=0.3, learn_fusion=learn).double()
+    model = MfcnnGru(2, 64, 3, 2, 4, 0, scan, fusion_weight=0.3, learn_fusion=learn).double()
 
     def by_definition(windows):
         image = windows.view(5, 2, 8, 8)
@@ -84,7 +144,7 @@ def test_mfcnn_gru_equals_its_definition_in_plain_layers(scan, learn):
             sequences = image.permute(0, 2, 3, 1).reshape(
                 40 if scan == "rows" else 5, -1, image.shape[1]
             )
-            states = block.gru.gru(sequences.transpose(0, 1))[0].transpose(0, 1)
+            states = block.recurrence.gru(sequences.transpose(0, 1))[0].transpose(0, 1)
             temporal = states.reshape(5, 8, 8, -1).permute(0, 3, 1, 2)
             w = block.weight_logit.sigmoid() if learn else 0.3
             fused = w * block.conv(image).relu() + (1 - w) * temporal

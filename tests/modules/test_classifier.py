@@ -5,13 +5,14 @@ from sklearn.metrics import balanced_accuracy_score, log_loss
 from sklearn.utils.class_weight import compute_class_weight
 from torch import nn
 
-from spallbench.errors import InputError
+from spallbench.errors import Declined, InputError
 from spallbench.modules.batch_norm import remeasure_batch_norm
 from spallbench.modules.schedule import WarmupPlateau
+from spallbench.report.terminal import one_line
 from spallbench.runs.families import build_module
 from spallbench.runs.hardware import Hardware
 from spallbench.runs.training import train
-from support import windows_for
+from support import fit_folder, predictions, reused, windows_for
 
 
 def fitted(*overrides):
@@ -77,3 +78,45 @@ def test_batch_norm_is_remeasured_without_dropout():
 def test_divergence_is_an_error_and_not_a_score():
     with pytest.raises(InputError, match="diverged"):
         fitted("trainer.learning_rate=1e30")
+
+
+def test_adabn_reuses_the_fit_adapts_to_all_test_classes_and_says_so(job):
+    noisy = ["noise.snr_db=-4", "trainer.precision=32-true", "data.batch_size=512"]
+    plain, adapted = job(*noisy), job(*noisy, "model.adabn=true")
+    assert reused(adapted) and adapted.result["saw_test_inputs"]
+    assert "unlabelled test data" in one_line(adapted) and "unlabelled" not in one_line(plain)
+    # With one batch, AdaBN is the network in training mode on the test set.
+    windows = windows_for(*noisy)
+    module = build_module(windows.settings, windows)
+    module.restore(dict(np.load(fit_folder(plain) / "weights.npz")))
+    (batch,) = windows.predict_dataloader()
+    expected = module.network.train()(batch.signal).softmax(dim=1).detach()
+    np.testing.assert_allclose(predictions(adapted)["scores"].to_list(), expected, atol=0.005)
+    assert not np.allclose(predictions(plain)["scores"].to_list(), expected, atol=0.005)
+
+
+@pytest.mark.parametrize("model", ["ae", "knn"])
+def test_adabn_is_declined_without_batch_norm(job, model):
+    with pytest.raises(Declined, match="has none"):
+        job(f"model={model}", "model.adabn=true")
+
+
+@pytest.mark.parametrize(
+    ("layers", "message"),
+    [
+        ("Flatten", r"into \(2, 2048\).*one logit per class: \(2, 4\)"),
+        ("Mismatched", "gives no logits"),
+    ],
+)
+def test_a_wrong_output_shape_is_explained_before_training(
+    job, tmp_path, monkeypatch, layers, message
+):
+    (tmp_path / "wrong_shapes.py").write_text(
+        "from torch import nn\n"
+        "def Flatten(**given): return nn.Flatten()\n"
+        "def Mismatched(**given): return nn.Linear(3, 4)\n"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    with pytest.raises(InputError, match=message):
+        job(f"model._target_=wrong_shapes.{layers}")
+    assert not (tmp_path / "out" / "fits").exists()

@@ -11,13 +11,7 @@ from layouts import write_cwru, write_cwru_pair
 from spallbench.errors import InputError
 from spallbench.runs.folder import read_run
 from spallbench.runs.job import run_job
-from support import REPOSITORY, fit_folder, predictions, settings_for
-
-MODELS = sorted(path.stem for path in (REPOSITORY / "conf" / "model").glob("*.yaml"))
-
-
-def reused(run):
-    return run.result["folds"][0]["fit_reused"]
+from support import REPOSITORY, fit_folder, predictions, reused, settings_for
 
 
 def test_the_run_folder_keeps_its_contract(job):
@@ -50,19 +44,6 @@ def test_the_run_folder_keeps_its_contract(job):
     assert result["metrics"]["auroc"] == pytest.approx(
         metrics.roc_auc_score(labels, scores, multi_class="ovr"), abs=1e-6
     )
-
-
-@pytest.mark.parametrize("channels", ["DE", "[DE,FE]"])
-@pytest.mark.parametrize("model", MODELS)
-def test_every_model_learns_and_repeats_exactly(job, tmp_path, model, channels):
-    task = [f"model={model}", f"data.channels={channels}", "data.classes=[healthy,outer]"]
-    task += ["data.select.specimen=3", "data.batch_size=16", "trainer.max_epochs=5"]
-    first = job(*task)
-    assert first.result["metrics"]["balanced_accuracy"] > 0.9
-    expected = predictions(first)
-    refitted, loaded = job(*task, f"output_dir={tmp_path}/other"), job(*task)
-    assert (reused(refitted), reused(loaded)) == (False, True)
-    assert predictions(refitted).equals(expected) and predictions(loaded).equals(expected)
 
 
 def test_test_data_cannot_move_the_weights(job, tmp_path):
@@ -171,12 +152,3 @@ def test_wdcnn_reaches_99_percent_on_real_cwru_with_defaults(real_cwru, tmp_path
     run = run_job(settings_for(*real_cwru, "model=wdcnn", "logger=none", f"output_dir={tmp_path}"))
     assert run.result["metrics"]["balanced_accuracy"] >= 0.99
     assert not run.result["simulated"]
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
-@pytest.mark.parametrize("model", MODELS)
-def test_a_gpu_is_chosen_and_repeats_exactly(job, tmp_path, model):
-    first, second = job(f"model={model}"), job(f"model={model}", f"output_dir={tmp_path}/other")
-    estimator = first.config["model"]["family"] == "estimator"
-    assert first.result["device"] == ("cpu" if estimator else "cuda")
-    assert predictions(first).equals(predictions(second))

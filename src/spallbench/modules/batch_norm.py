@@ -8,6 +8,10 @@ from torch import nn
 _BATCH_NORMS = (nn.BatchNorm1d, nn.BatchNorm2d, nn.BatchNorm3d)
 
 
+def batch_norms(network: nn.Module) -> list[nn.BatchNorm1d | nn.BatchNorm2d | nn.BatchNorm3d]:
+    return [module for module in network.modules() if isinstance(module, _BATCH_NORMS)]
+
+
 @torch.no_grad()
 def remeasure_batch_norm(network: nn.Module, batches: Iterable[torch.Tensor]) -> None:
     """Replace the running statistics by the mean over `batches`, with dropout off.
@@ -16,7 +20,7 @@ def remeasure_batch_norm(network: nn.Module, batches: Iterable[torch.Tensor]) ->
     that has learnt its task ten points in validation. The network is left in evaluation mode.
     """
     network.eval()
-    momenta = {m: m.momentum for m in network.modules() if isinstance(m, _BATCH_NORMS)}
+    momenta = {norm: norm.momentum for norm in batch_norms(network)}
     if not momenta:
         return
     for norm in momenta:

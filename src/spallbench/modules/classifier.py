@@ -9,9 +9,8 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from spallbench.errors import InputError
 from spallbench.modules.batch_norm import remeasure_batch_norm
-from spallbench.modules.family import Family
+from spallbench.modules.network_family import NetworkFamily
 from spallbench.modules.schedule import WarmupPlateau
 from spallbench.scoring.classification import accuracies, confusion_matrix
 from spallbench.settings import TrainerSettings
@@ -21,18 +20,18 @@ Outcome = tuple[torch.Tensor, torch.Tensor]  # logits and labels
 _BATCH_NORM_WINDOWS = 512
 
 
-class Classifier(Family):
+class Classifier(NetworkFamily):
     """Trains `network` with Adam and ends on the weights of its best validation epoch.
 
     Best means the highest balanced accuracy, then the lowest loss. `history` has a row per epoch.
     """
 
     class_weights: torch.Tensor
+    best_outcome: Outcome  # on validation
 
     def __init__(self, network: nn.Module, recipe: TrainerSettings, counts: np.ndarray) -> None:
         """`counts` holds the number of training windows of each class in an epoch."""
-        super().__init__(recipe.max_epochs)
-        self.network = network
+        super().__init__(network, recipe.max_epochs)
         warmup_epochs = recipe.warmup * recipe.max_epochs
         self.schedule = WarmupPlateau(
             recipe.learning_rate, warmup_epochs, recipe.plateau_epochs, recipe.plateau_factor
@@ -69,45 +68,36 @@ class Classifier(Family):
     def validation_step(self, batch: Batch, batch_idx: int) -> None:
         self._observe("val", batch)
 
-    def predict_step(self, batch: Batch, batch_idx: int) -> torch.Tensor:
-        # In float32, confident probabilities round to 1, and the ties would distort AUROC.
-        return self.network(batch.signal).cpu().double().softmax(dim=1)
-
     def on_validation_epoch_end(self) -> None:
+        training, validation = self._take_outcome("train"), self._take_outcome("val")
         row = {
-            "epoch": self.current_epoch + 1,
             "learning_rate": self.trainer.optimizers[0].param_groups[0]["lr"],
-            **self._summarise("train"),
-            **self._summarise("val"),
+            **self._summarise("train", *training),
+            **self._summarise("val", *validation),
+            **self.more_scores(),
         }
-        if not math.isfinite(row["train/loss"] + row["val/loss"]):
-            raise InputError(
-                f"Training diverged in epoch {row['epoch']}: the loss is not finite. "
-                "Lower trainer.learning_rate."
-            )
-        self.history.append(row)
+        self.record_epoch(row)
         self.schedule.end_epoch(self.current_epoch, row["val/loss"])
         if (rank := (row["val/balanced_accuracy"], -row["val/loss"])) > self._best_rank:
-            self._best_rank, self.best_epoch = rank, row["epoch"]
+            self._best_rank, self.best_epoch, self.best_outcome = (
+                rank,
+                len(self.history),
+                validation,
+            )
             self._best_weights = {k: v.clone() for k, v in self.network.state_dict().items()}
+
+    def more_scores(self) -> dict[str, float]:
+        """What a subclass adds to the epoch's row."""
+        return {}
 
     def on_train_end(self) -> None:
         self.network.load_state_dict(self._best_weights)
 
-    def progress(self) -> str:
-        return f"{super().progress()}, validation {self.history[-1]['val/balanced_accuracy']:.1%}"
-
-    def parameter_count(self) -> int:
-        return sum(p.numel() for p in self.network.parameters() if p.requires_grad)
+    def status(self) -> str:
+        return f"{super().status()}, validation {self.history[-1]['val/balanced_accuracy']:.1%}"
 
     def facts(self) -> dict[str, Any]:
         return {"best_epoch": self.best_epoch, "val_balanced_accuracy": self._best_rank[0]}
-
-    def arrays(self) -> dict[str, np.ndarray]:
-        return {name: value.cpu().numpy() for name, value in self.network.state_dict().items()}
-
-    def restore(self, arrays: dict[str, np.ndarray]) -> None:
-        self.network.load_state_dict({name: torch.tensor(v) for name, v in arrays.items()})
 
     def _observe(self, role: str, batch: Batch) -> Outcome:
         assert batch.label is not None
@@ -115,11 +105,12 @@ class Classifier(Family):
         self._outcomes[role].append((logits.detach(), batch.label))
         return logits, batch.label
 
-    def _summarise(self, role: str) -> dict[str, float]:
-        logits, labels = (
-            torch.cat(parts).cpu() for parts in zip(*self._outcomes[role], strict=True)
-        )
-        self._outcomes[role].clear()
+    def _take_outcome(self, role: str) -> Outcome:
+        batches, self._outcomes[role] = self._outcomes[role], []
+        logits, labels = (torch.cat(parts).cpu() for parts in zip(*batches, strict=True))
+        return logits, labels
+
+    def _summarise(self, role: str, logits: torch.Tensor, labels: torch.Tensor) -> dict[str, float]:
         scores = {
             "loss": functional.cross_entropy(logits, labels, self.class_weights.cpu()).item(),
             **accuracies(confusion_matrix(labels.numpy(), logits.numpy())),

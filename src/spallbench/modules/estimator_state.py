@@ -7,6 +7,7 @@ import numpy as np
 
 from spallbench.errors import InputError, listed
 from spallbench.models.array_estimator import ArrayEstimator
+from spallbench.modules.family import with_prefix
 
 _TRUSTED_PACKAGES = {"sklearn", "_loss", "scipy", "aeon", "spallbench"}  # _loss is scikit-learn's
 _PLAIN_TYPES = {"numpy.dtype", "collections.OrderedDict", "builtins.object"}
@@ -32,9 +33,8 @@ def from_arrays(
 ) -> Any:
     """Loads types only from scikit-learn's circle and from `own_packages`."""
     if isinstance(unfitted, ArrayEstimator):
-        for key, value in arrays.items():
-            if key.startswith(f"{name}."):
-                setattr(unfitted, key.removeprefix(f"{name}."), value)
+        for key, value in with_prefix(f"{name}.", arrays).items():
+            setattr(unfitted, key, value)
         return unfitted
     import skops.io
 

@@ -1,5 +1,6 @@
 """What a job needs of a model family's LightningModule."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import Any
@@ -7,7 +8,9 @@ from typing import Any
 import numpy as np
 from pytorch_lightning import LightningModule
 
-from spallbench.windows.datamodule import Feed
+from spallbench.errors import InputError
+from spallbench.figures.caption import Caption
+from spallbench.windows.epochs import Feed
 
 Row = dict[str, float]  # a point of some curves; the first key is their axis, such as `epoch`
 
@@ -16,15 +19,28 @@ class Phase(LightningModule):
     """What one call of `Trainer.fit` trains."""
 
     feed: Feed = "labelled"
+    prefix = ""  # of its curves' names
 
     def __init__(self, epochs: int) -> None:
         super().__init__()
         self.epochs = epochs
         self.history: list[Row] = []
 
-    def progress(self) -> str:
+    def record_epoch(self, scores: Row) -> None:
+        if not all(map(math.isfinite, scores.values())):
+            raise InputError(
+                f"Training diverged in epoch {self.current_epoch + 1}: the loss is not finite. "
+                "Lower trainer.learning_rate."
+            )
+        self.history.append({"epoch": self.current_epoch + 1, **scores})
+
+    def curves(self) -> list[Row]:
+        """The history, under names and on an axis that no other phase has."""
+        return [{self.prefix + name: value for name, value in row.items()} for row in self.history]
+
+    def status(self) -> str:
         """A few words for the progress bar, after an epoch."""
-        return f"epoch {self.current_epoch + 1}/{self.epochs}"
+        return f"{self.prefix.replace('/', ' ')}epoch {self.current_epoch + 1}/{self.epochs}"
 
 
 class Family(Phase, ABC):
@@ -37,6 +53,10 @@ class Family(Phase, ABC):
     def parameter_count(self) -> int | None:
         return None
 
+    def figures(self, caption: Caption) -> dict[str, bytes]:
+        """PNG files for the run folder, by name. Called after predicting."""
+        return {}
+
     @abstractmethod
     def facts(self) -> dict[str, Any]:
         """What the fit adds to its fold's entry in result.json."""
@@ -46,3 +66,8 @@ class Family(Phase, ABC):
 
     @abstractmethod
     def restore(self, arrays: dict[str, np.ndarray]) -> None: ...
+
+
+def with_prefix(prefix: str, arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """The arrays whose names start so, under the rest of their names."""
+    return {key.removeprefix(prefix): v for key, v in arrays.items() if key.startswith(prefix)}

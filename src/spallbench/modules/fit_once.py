@@ -68,12 +68,12 @@ class FitOnce(Family):
     def on_validation_epoch_end(self) -> None:
         probabilities, labels = self._take_seen()
         scores = accuracies(confusion_matrix(labels, probabilities))
-        self.history.append({"epoch": 1, **{f"val/{name}": v for name, v in scores.items()}})
+        self.record_epoch({f"val/{name}": value for name, value in scores.items()})
 
     def predict_step(self, batch: Batch, batch_idx: int) -> torch.Tensor:
         return torch.from_numpy(self._probabilities(batch))
 
-    def progress(self) -> str:
+    def status(self) -> str:
         return f"fitted, validation {self.history[-1]['val/balanced_accuracy']:.1%}"
 
     def facts(self) -> dict[str, Any]:

@@ -1,25 +1,23 @@
 """Waveform, spectrum and envelope spectrum of each class."""
 
 import textwrap
-import warnings
 from pathlib import Path
 
 import numpy as np
-from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from spallbench.datasets.assembly import Loaded
 from spallbench.datasets.inspection import Inspection, raw_samples
 from spallbench.dsp.spectra import envelope, spectrum
+from spallbench.figures.style import BLUE, GREEN, GREY, INK, ORANGE, house_style
 
 MOST_CLASSES = 40
-_INK = "#33475b"
 _MARKS = {
-    "cage": ("FTF", "#999999"),
-    "outer": ("BPFO", "#d55e00"),
-    "ball": ("2 x BSF", "#009e73"),
-    "inner": ("BPFI", "#0072b2"),
+    "cage": ("FTF", GREY),
+    "outer": ("BPFO", ORANGE),
+    "ball": ("2 x BSF", GREEN),
+    "inner": ("BPFI", BLUE),
 }
 _MOST_SAMPLES = 1 << 20
 
@@ -28,8 +26,7 @@ def save_signal_figure(found: Inspection, path: Path) -> None:
     """One row for each class, from the first channel of its middle recording."""
     data = found.selection.source.data
     classes = found.catalog.classes[:MOST_CLASSES] if found.catalog else []
-    with rc_context({"text.parse_math": False, "font.size": 8}), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
+    with house_style():
         figure = Figure(figsize=(13, 0.9 + 1.5 * len(classes)), layout="constrained")
         figure.suptitle(f"data={data.name}" + " (simulated)" * data.simulated, fontsize=11)
         grid = figure.subplots(len(classes), 3, squeeze=False)
@@ -84,6 +81,6 @@ def _draw_row(row: np.ndarray, item: Loaded) -> None:
 
 
 def _line(axes: Axes, x: np.ndarray, y: np.ndarray) -> None:
-    axes.plot(x, y, color=_INK, linewidth=0.6)
+    axes.plot(x, y, color=INK, linewidth=0.6)
     axes.margins(x=0)
     axes.spines[["top", "right"]].set_visible(False)

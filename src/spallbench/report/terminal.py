@@ -35,7 +35,12 @@ def remarks_on(results: Sequence[dict[str, Any]]) -> str:
     """What a reader must know beside these scores."""
     folds = [fold for result in results for fold in result["folds"]]
     unconverged = any(fold.get("converged") is False for fold in folds)
-    return _shared_with_training(results) + "; the solver did not converge" * unconverged
+    adapted = any(result["saw_test_inputs"] for result in results)
+    return (
+        _shared_with_training(results)
+        + "; has seen unlabelled test data" * adapted
+        + "; the solver did not converge" * unconverged
+    )
 
 
 def _shared_with_training(results: Sequence[dict[str, Any]]) -> str:

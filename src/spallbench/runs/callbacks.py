@@ -15,7 +15,7 @@ class HistoryRelay(Callback):
         self.receive, self.relayed = receive, 0
 
     def on_train_epoch_end(self, trainer: Trainer, phase: Any) -> None:
-        for row in phase.history[self.relayed :]:
+        for row in phase.curves()[self.relayed :]:
             self.receive(row)
         self.relayed = len(phase.history)
 
@@ -39,7 +39,7 @@ class FitProgress(Callback):
         self.bar.advance(self.task)
 
     def on_train_epoch_end(self, trainer: Trainer, phase: Any) -> None:
-        self.bar.update(self.task, description=phase.progress())
+        self.bar.update(self.task, description=phase.status())
 
     def on_train_end(self, *_: Any, **__: Any) -> None:
         if hasattr(self, "bar"):

@@ -1,16 +1,29 @@
 """From a model's settings to its family's LightningModule."""
 
+from collections import OrderedDict
 from functools import singledispatch
+from typing import Any
 
 import torch
 from torch import nn
 
-from spallbench.errors import InputError
+from spallbench.errors import Declined, InputError
+from spallbench.models.autoencoders.autoencoder import Autoencoder
 from spallbench.models.scaling import WindowScaling
+from spallbench.modules.autoencoding import Autoencoding
+from spallbench.modules.batch_norm import batch_norms
 from spallbench.modules.classifier import Classifier
+from spallbench.modules.ensemble import Ensemble
 from spallbench.modules.family import Family
+from spallbench.modules.network_family import NetworkFamily
 from spallbench.runs.building import build, find_target, named_objects
-from spallbench.settings import EstimatorSettings, ModelSettings, Settings
+from spallbench.settings import (
+    AutoencoderSettings,
+    EnsembleSettings,
+    EstimatorSettings,
+    ModelSettings,
+    Settings,
+)
 from spallbench.windows.datamodule import WindowDataModule
 
 _ESTIMATOR_LINES = "add the lines `family: estimator` and `defaults: [input: statistics]`"
@@ -19,24 +32,44 @@ _ESTIMATOR_LINES = "add the lines `family: estimator` and `defaults: [input: sta
 def build_module(settings: Settings, windows: WindowDataModule) -> Family:
     """Seeds PyTorch too, so that a fit does not depend on the jobs before it."""
     torch.manual_seed(settings.seed)
-    return _module(settings.model, settings, windows)
+    module = _module(settings.model, "model", settings, windows)
+    if settings.model.adabn:
+        if not (isinstance(module, NetworkFamily) and batch_norms(module)):
+            raise Declined(
+                f"model.adabn adapts BatchNorm, and model={settings.model.name} has none."
+            )
+        module.adabn = True
+    return module
 
 
 @singledispatch
-def _module(model: ModelSettings, settings: Settings, windows: WindowDataModule) -> Family:
-    if hasattr(find_target("model", model), "get_params"):
-        raise InputError(f"{model.target} is an estimator. In its YAML file, {_ESTIMATOR_LINES}.")
-    channels, classes = len(windows.catalog.samples), len(windows.catalog.classes)
-    body = build("model", model, in_channels=channels, window=model.window, n_classes=classes)
-    _check_output(body, model.target, torch.randn(2, channels, model.window), classes)
-    network = nn.Sequential()
-    network.add_module("scaling", WindowScaling() if model.scaling == "window" else nn.Identity())
-    network.add_module("model", body)
-    return Classifier(network, settings.trainer, windows.counts()["train"])
+def _module(model: ModelSettings, key: str, settings: Settings, windows: WindowDataModule) -> Any:
+    return Classifier(_network(model, key, windows), settings.trainer, windows.epoch_counts())
 
 
 @_module.register
-def _(model: EstimatorSettings, settings: Settings, windows: WindowDataModule) -> Family:
+def _(
+    model: AutoencoderSettings, key: str, settings: Settings, windows: WindowDataModule
+) -> Family:
+    network = _network(model, key, windows)
+    if not isinstance(network.model, Autoencoder):
+        raise InputError(f"{model.target} is not an Autoencoder. Set {key}.family=network.")
+    return Autoencoding(
+        network, model, settings.trainer, windows.epoch_counts(), windows.examples()
+    )
+
+
+@_module.register
+def _(model: EnsembleSettings, key: str, settings: Settings, windows: WindowDataModule) -> Family:
+    members = {
+        name: _module(member, f"{key}.members.{name}", settings, windows)
+        for name, member in model.members.items()
+    }
+    return Ensemble(build(key, model, members={n: m.network for n, m in members.items()}), members)
+
+
+@_module.register
+def _(model: EstimatorSettings, key: str, settings: Settings, windows: WindowDataModule) -> Family:
     # Here, so that the networks start without scikit-learn.
     from sklearn.base import is_classifier
 
@@ -53,6 +86,16 @@ def _(model: EstimatorSettings, settings: Settings, windows: WindowDataModule) -
     estimator.set_params(**dict.fromkeys(unseeded, settings.seed))
     packages = {thing.__module__.partition(".")[0] for thing in named_objects(model.model_dump())}
     return FitOnce(build("model.input", model.input), estimator, model, packages)
+
+
+def _network(model: ModelSettings, key: str, windows: WindowDataModule) -> nn.Sequential:
+    if hasattr(find_target(key, model), "get_params"):
+        raise InputError(f"{model.target} is an estimator. In its YAML file, {_ESTIMATOR_LINES}.")
+    channels, classes = len(windows.catalog.samples), len(windows.catalog.classes)
+    body = build(key, model, in_channels=channels, window=model.window, n_classes=classes)
+    _check_output(body, model.target, torch.randn(2, channels, model.window), classes)
+    scaling = WindowScaling() if model.scaling == "window" else nn.Identity()
+    return nn.Sequential(OrderedDict(scaling=scaling, model=body))
 
 
 def _check_output(network: nn.Module, name: str, example: torch.Tensor, classes: int) -> None:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
+from spallbench.figures.caption import Caption
 from spallbench.runs.families import build_module
 from spallbench.runs.fit_store import stored_or_new
 from spallbench.runs.hardware import Hardware
@@ -25,6 +26,7 @@ log = logging.getLogger(__name__)
 class FoldOutcome(NamedTuple):
     record: dict[str, Any]  # its entry under `folds` in result.json
     predictions: pl.DataFrame
+    figures: dict[str, bytes]  # by file name
 
 
 class FoldJob:
@@ -51,11 +53,12 @@ class FoldJob:
         )
         if reused:
             log.info("Reusing the fit %s.", fit_hash(identity))
+            module.restore(fit.weights)
             for row in fit.history:
                 on_row(row)
 
         started = time.perf_counter()
-        probabilities = predict(module, fit, windows, hardware)
+        probabilities = predict(module, windows, hardware)
         timing = {"fit_seconds": fit.seconds, "predict_seconds": time.perf_counter() - started}
         labels = windows.labels(windows.test)
         record = {
@@ -70,7 +73,18 @@ class FoldJob:
             "threads": fit.threads,
             "timing": timing,
         }
-        return FoldOutcome(record, self._prediction_table(probabilities))
+        suffix = f"_fold{self.number}" * numbered
+        figures = {
+            f"{name}{suffix}.png": png for name, png in module.figures(self._caption()).items()
+        }
+        return FoldOutcome(record, self._prediction_table(probabilities), figures)
+
+    def _caption(self) -> Caption:
+        settings, catalog = self.windows.settings, self.windows.catalog
+        title = (
+            f"{settings.model.name} on {settings.data.name}" + " (simulated)" * settings.simulated
+        )
+        return Caption(title, catalog.classes, catalog.recordings["fs"][0])
 
     def _window_counts(self) -> dict[str, Any]:
         catalog, counts = self.windows.catalog, self.windows.counts()

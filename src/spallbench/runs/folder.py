@@ -3,6 +3,7 @@
 import json
 import re
 from contextlib import suppress
+from io import BytesIO
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -51,8 +52,12 @@ def result_header(settings: Settings, status: str) -> dict[str, Any]:
     }
 
 
-def write_run(settings: Settings, result: dict[str, Any], predictions: pl.DataFrame) -> Run:
-    run = _write(settings, run_name(settings), result, predictions)
+def write_run(
+    settings: Settings, result: dict[str, Any], predictions: pl.DataFrame, figures: dict[str, bytes]
+) -> Run:
+    table = BytesIO()
+    predictions.write_parquet(table)
+    run = _write(settings, run_name(settings), result, {_PREDICTIONS: table.getvalue(), **figures})
     for status in ("failed", "skipped"):
         earlier = run.folder.with_name(f"{run.folder.name}-{status}")
         with suppress(OSError):
@@ -65,7 +70,7 @@ def write_run(settings: Settings, result: dict[str, Any], predictions: pl.DataFr
 def write_failure(settings: Settings, status: str, reason: str) -> Run:
     """In a folder of its own, so that it never replaces a result."""
     result = {**result_header(settings, status), "reason": reason}
-    return _write(settings, f"{run_name(settings)}-{status}", result, None)
+    return _write(settings, f"{run_name(settings)}-{status}", result, {})
 
 
 def read_run(folder: Path) -> Run:
@@ -73,14 +78,12 @@ def read_run(folder: Path) -> Run:
     return Run(folder, config, json.loads((folder / _RESULT).read_bytes()))
 
 
-def _write(
-    settings: Settings, name: str, result: dict[str, Any], predictions: pl.DataFrame | None
-) -> Run:
+def _write(settings: Settings, name: str, result: dict[str, Any], files: dict[str, bytes]) -> Run:
     output_dir, config = Path(settings.output_dir), settings.model_dump()
     run = Run(output_dir / "runs" / name, config, result)
     with publishing(output_dir, run.folder, _RESULT) as draft:
         OmegaConf.save(config, draft / _CONFIG)
         write_json(draft / _RESULT, result)
-        if predictions is not None:
-            predictions.write_parquet(draft / _PREDICTIONS)
+        for file, content in files.items():
+            (draft / file).write_bytes(content)
     return run

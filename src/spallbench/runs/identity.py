@@ -27,7 +27,7 @@ _CANNOT_CHANGE_A_FIT: dict[str, Any] = {
     "output_dir": True,
     "logger": True,
     "data": {"name", "root"},
-    "model": {"name"},
+    "model": {"name", "adabn"},
     "split": {"name": True, "fold": True, "test_data": {"name", "root"}},
     "noise": {"snr_db"},
     "trainer": {"enable_progress_bar", "accelerator", "precision"},  # Hardware has the real ones

@@ -89,7 +89,7 @@ def _fit_and_score(
         result = {
             **result_header(settings, "ok"),
             **combine_folds([outcome.record for outcome in outcomes], catalog),
-            "saw_test_inputs": False,
+            "saw_test_inputs": settings.model.adabn,
             "fit": fit_hash(identity),
             "parameters": parameters,
             **hardware._asdict(),
@@ -99,7 +99,10 @@ def _fit_and_score(
             "skipped_copies": catalog.skipped_copies,
             "unscored_classes": catalog.unscored_classes,
         }
-        run = write_run(settings, result, pl.concat(outcome.predictions for outcome in outcomes))
+        predictions = pl.concat(outcome.predictions for outcome in outcomes)
+        figures = {name: png for outcome in outcomes for name, png in outcome.figures.items()}
+        run = write_run(settings, result, predictions, figures)
+        mirror.log_figures([run.folder / name for name in figures])
         mirror.log_result(result)
         succeeded = True
         return run

@@ -18,6 +18,9 @@ class Mirror:
     def log_row(self, fold: int, row: dict[str, float]) -> None:
         """Called for each row of the history, also of a reused fit. Its first key is the axis."""
 
+    def log_figures(self, files: list[Path]) -> None:
+        """Called with the run folder's PNG files."""
+
     def log_result(self, result: dict[str, Any]) -> None:
         """Called with the contents of `result.json`."""
 

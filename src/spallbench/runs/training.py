@@ -33,15 +33,14 @@ def train(
         trainer = _trainer(hardware, max_epochs=phase.epochs, callbacks=callbacks)
         windows.feed = phase.feed
         with _exit_on_signal(trainer):
-            trainer.fit(phase, windows)
-        history += phase.history
+            trainer.fit(phase.train(), windows)
+        history += phase.curves()
     seconds = time.perf_counter() - started
     return Fit(module.arrays(), history, module.facts(), seconds, torch.get_num_threads())
 
 
-def predict(module: Family, fit: Fit, windows: WindowDataModule, hardware: Hardware) -> np.ndarray:
+def predict(module: Family, windows: WindowDataModule, hardware: Hardware) -> np.ndarray:
     """Class probabilities for every test window."""
-    module.restore(fit.weights)
     trainer = _trainer(hardware)
     with _exit_on_signal(trainer):
         batches: Any = trainer.predict(module, datamodule=windows)

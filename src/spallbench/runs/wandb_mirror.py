@@ -3,6 +3,7 @@
 import logging
 import os
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from spallbench.errors import InputError, suggest
@@ -65,6 +66,12 @@ class WandbMirror(Mirror):
         self.curves.update(values)
         self.run.log({axis: row[axis], **values})
 
+    def log_figures(self, files: list[Path]) -> None:
+        import wandb
+
+        if files:
+            self.run.log({f"figures/{file.stem}": wandb.Image(str(file)) for file in files})
+
     def log_result(self, result: dict[str, Any]) -> None:
         import wandb
 
@@ -92,6 +99,7 @@ class WandbMirror(Mirror):
                 "test/confusion_matrix": chart,
                 "test/per_class": per_class,
                 "parameters": result["parameters"],
+                "saw_test_inputs": result["saw_test_inputs"],
                 "fit": result["fit"],
             }
         )

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -11,18 +11,15 @@ from numpy.lib.stride_tricks import sliding_window_view
 from pytorch_lightning import LightningDataModule
 
 from spallbench.datasets.catalog import Catalog
-from spallbench.digests import seed_from
 from spallbench.dsp.flatness import constant_windows
 from spallbench.dsp.kinematics import FaultOrders
 from spallbench.errors import InputError
 from spallbench.settings import Settings
 from spallbench.splits.spans import ROLES, in_samples
 from spallbench.windows.augmentation import augment
+from spallbench.windows.epochs import Epochs, Feed
 from spallbench.windows.noise import add_noise, noise_at
-from spallbench.windows.placement import Windows, at_random_offsets, on_grid
-
-# What a training epoch holds: labelled windows, or each of those just once.
-Feed = Literal["labelled", "once"]
+from spallbench.windows.placement import Windows, on_grid
 
 
 class Batch(NamedTuple):
@@ -55,12 +52,12 @@ class WindowDataModule(LightningDataModule):
         super().__init__()
         self.catalog, self.settings = catalog, settings
         self.feed: Feed = "labelled"
-        length, step = settings.model.window, settings.data.step
-        stretches = in_samples(spans, catalog).sort("index", "first")
-        self._training = stretches.filter(role="train")
-        fixed = step or settings.split.train_size
-        self._grid = on_grid(self._training, length, step or length) if fixed else None
-        self.val = on_grid(stretches.filter(role="val"), length, length)
+        length, stretches = settings.model.window, in_samples(spans, catalog).sort("index", "first")
+        self._epochs = Epochs(catalog, stretches.filter(role="train"), settings)
+        # Many labelled validation windows would defeat a study of few labels.
+        self.val = self._epochs.with_labels_left(
+            on_grid(stretches.filter(role="val"), length, length)
+        )
         self.test = on_grid(stretches.filter(role="test"), length, length)
 
         self._view = sliding_window_view(catalog.samples, length, axis=1).swapaxes(0, 1)
@@ -72,36 +69,34 @@ class WindowDataModule(LightningDataModule):
         self._digests = catalog.signals["digest"].to_numpy().reshape(shape)
 
     def training_windows(self, epoch: int) -> Windows:
-        chance = self._generator("positions", epoch)
-        length, per_class = self.settings.model.window, self.settings.data.windows_per_class
-        windows = self._grid or at_random_offsets(self._training, length, per_class, chance)
-        count = len(windows.row)
-        # A small fixed set is gone through several times, or an epoch would be a single step.
-        repeated = self.settings.split.train_size and self.feed != "once"
-        passes = per_class * len(self.catalog.classes) // count if repeated else 1
-        return windows.take(
-            np.concatenate([chance.permutation(count) for _ in range(max(passes, 1))])
-        )
+        return self._epochs.shuffled(epoch, self.feed)
 
     def labels(self, windows: Windows) -> np.ndarray:
         return self._class_index[windows.row]
 
     def counts(self) -> dict[str, np.ndarray]:
         """Windows per class in each role; for training, the distinct ones of an epoch."""
-        by_role = zip(
-            ROLES, (self._grid or self.training_windows(0), self.val, self.test), strict=True
-        )
-        classes = len(self.catalog.classes)
-        return {role: np.bincount(self.labels(w), minlength=classes) for role, w in by_role}
+        by_role = zip(ROLES, (self._epochs.distinct(0), self.val, self.test), strict=True)
+        return {role: self._per_class(windows) for role, windows in by_role}
+
+    def epoch_counts(self) -> np.ndarray:
+        """Labelled windows per class in an epoch, after any rebalancing."""
+        return self._per_class(self._epochs.shuffled(0, "once"))
+
+    def examples(self) -> Batch:
+        """The first validation window of each class."""
+        first = self.val.take(np.unique(self.labels(self.val), return_index=True)[1])
+        return self._batches(first, self._cut).make(first)
 
     def train_dataloader(self) -> Batches:
         """One epoch's batches. The Trainer must ask again for each epoch."""
         epoch = self.trainer.current_epoch if self.trainer else 0
-        chance = self._generator("augmentation", epoch)
+        chance = self._epochs.generator("augmentation", epoch)
         gain, snr_db = self.settings.data.gain, self.settings.noise.train_snr_db
         return self._batches(
             self.training_windows(epoch),
             lambda windows: augment(self._cut(windows), gain, snr_db, chance),
+            labelled=self.feed != "unlabelled",
         )
 
     def val_dataloader(self) -> Batches:
@@ -110,8 +105,13 @@ class WindowDataModule(LightningDataModule):
     def predict_dataloader(self) -> Batches:
         return self._batches(self.test, self._cut_with_test_noise, labelled=False)
 
-    def _generator(self, purpose: str, epoch: int) -> np.random.Generator:
-        return np.random.default_rng(seed_from(purpose, self.settings.seed, epoch))
+    def shuffled_test_batches(self) -> Batches:
+        """For AdaBN. In their own order, each batch would hold one class."""
+        order = self._epochs.generator("adaptation", 0).permutation(len(self.test.row))
+        return self._batches(self.test.take(order), self._cut_with_test_noise, labelled=False)
+
+    def _per_class(self, windows: Windows) -> np.ndarray:
+        return np.bincount(self.labels(windows), minlength=len(self.catalog.classes))
 
     def _cut(self, windows: Windows) -> np.ndarray:
         signals = np.ascontiguousarray(self._view[self._offset[windows.row] + windows.first])

@@ -1,5 +1,6 @@
 """Where windows lie inside spans."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -23,14 +24,14 @@ def on_grid(stretches: pl.DataFrame, length: int, step: int) -> Windows:
 
 
 def at_random_offsets(
-    stretches: pl.DataFrame, length: int, per_class: int, chance: np.random.Generator
+    groups: Sequence[pl.DataFrame], length: int, each: int, chance: np.random.Generator
 ) -> Windows:
-    """The same number of windows for each class; within a class, every offset is as likely."""
+    """`each` windows from each group of stretches, within which every offset is as likely."""
     rows, firsts = [], []
-    for members in stretches.partition_by("class_index", maintain_order=True):
+    for members in groups:
         first, end, row = (members[name].to_numpy() for name in ("first", "end", "index"))
         offsets = np.maximum(end - first - length + 1, 0)
-        stretch = chance.choice(len(offsets), per_class, p=offsets / offsets.sum())
+        stretch = chance.choice(len(offsets), each, p=offsets / offsets.sum())
         rows.append(row[stretch])
         firsts.append(first[stretch] + chance.integers(offsets[stretch]))
     return Windows(np.concatenate(rows), np.concatenate(firsts))

@@ -1,0 +1,6 @@
+defaults:
+  - ae
+
+code: sigmoid
+penalties:
+  contraction: 1.0

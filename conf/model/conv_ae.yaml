@@ -1,0 +1,6 @@
+defaults:
+  - ae
+
+encoder: conv
+sizes: [16, 32, 16]
+layerwise: false

@@ -1,0 +1,4 @@
+defaults:
+  - conv_ae
+
+masking: 0.3

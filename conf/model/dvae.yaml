@@ -1,0 +1,4 @@
+defaults:
+  - vae
+
+noise: 0.3

@@ -1,0 +1,4 @@
+defaults:
+  - conv_ae
+
+encoder: multiscale

@@ -1,0 +1,6 @@
+defaults:
+  - ae
+
+code: sigmoid
+penalties:
+  sparsity: 0.1

@@ -1,0 +1,4 @@
+defaults:
+  - dae
+
+sizes: [256, 128, 64]

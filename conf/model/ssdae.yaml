@@ -1,0 +1,7 @@
+defaults:
+  - sdae
+
+activation: sigmoid
+code: sigmoid
+penalties:
+  sparsity: 0.1

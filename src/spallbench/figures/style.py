@@ -1,0 +1,25 @@
+"""The look that all figures share."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from io import BytesIO
+
+from matplotlib import rc_context
+from matplotlib.figure import Figure
+
+INK, ORANGE, BLUE, GREEN, GREY = "#33475b", "#d55e00", "#0072b2", "#009e73", "#999999"
+
+
+@contextmanager
+def house_style() -> Iterator[None]:
+    """Class names are the user's text: never mathematics, and perhaps not in the font."""
+    with rc_context({"text.parse_math": False, "font.size": 8}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        yield
+
+
+def as_png(figure: Figure) -> bytes:
+    file = BytesIO()
+    figure.savefig(file, format="png", dpi=130)
+    return file.getvalue()

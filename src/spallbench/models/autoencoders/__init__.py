@@ -1,0 +1,1 @@
+"""One autoencoder, whose variants are choices of layers, corruption and penalties."""

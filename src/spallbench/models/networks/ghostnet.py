@@ -1,0 +1,95 @@
+"""GhostNet (Han et al. 2020)."""
+
+import torch
+from torch import nn
+
+from spallbench.models.networks.layout import Layout, Residual, global_average
+
+# Kernel, expanded channels, output channels, squeeze-and-excitation channels, stride.
+_BLOCKS = (
+    (3, 16, 16, 0, 1),
+    (3, 48, 24, 0, 2),
+    (3, 72, 24, 0, 1),
+    (5, 72, 40, 20, 2),
+    (5, 120, 40, 32, 1),
+    (3, 240, 80, 0, 2),
+    (3, 200, 80, 0, 1),
+    (3, 184, 80, 0, 1),
+    (3, 184, 80, 0, 1),
+    (3, 480, 112, 120, 1),
+    (3, 672, 112, 168, 1),
+    (5, 672, 160, 168, 2),
+    (5, 960, 160, 0, 1),
+    (5, 960, 160, 240, 1),
+    (5, 960, 160, 0, 1),
+    (5, 960, 160, 240, 1),
+)
+
+
+class GhostNet(nn.Sequential):
+    """The original at width 1: with 3 channels and 1000 classes, 5,182,508 parameters."""
+
+    def __init__(
+        self,
+        in_channels: int,
+        window: int,
+        n_classes: int,
+        layout: str = "signal",
+        dropout: float = 0.2,
+    ) -> None:
+        maps, widths = Layout(layout, window), [16, *(block[2] for block in _BLOCKS)]
+        super().__init__(
+            maps,
+            maps.normed_conv(in_channels, 16, 3, stride=2).append(nn.ReLU()),
+            *(_bottleneck(maps, n, *block) for n, block in zip(widths, _BLOCKS, strict=False)),
+            maps.normed_conv(widths[-1], 960, 1).append(nn.ReLU()),
+            global_average(),
+            nn.Linear(960, 1280),
+            nn.ReLU(),
+            nn.Dropout(dropout),
+            nn.Linear(1280, n_classes),
+        )
+
+
+class Ghost(nn.Module):
+    """Half the outputs by a pointwise convolution, and their ghosts by a cheap depthwise one."""
+
+    def __init__(self, maps: Layout, inputs: int, outputs: int, activation: nn.Module) -> None:
+        super().__init__()
+        half = outputs // 2
+        self.primary = maps.normed_conv(inputs, half, 1).append(activation)
+        self.cheap = maps.normed_conv(half, half, 3, groups=half).append(activation)
+
+    def forward(self, maps: torch.Tensor) -> torch.Tensor:
+        primary = self.primary(maps)
+        return torch.cat([primary, self.cheap(primary)], dim=1)
+
+
+class SqueezeExcitation(nn.Module):
+    def __init__(self, channels: int, squeezed: int) -> None:
+        super().__init__()
+        self.gate = nn.Sequential(
+            global_average(),
+            nn.Linear(channels, squeezed),
+            nn.ReLU(),
+            nn.Linear(squeezed, channels),
+            nn.Hardsigmoid(),
+        )
+
+    def forward(self, maps: torch.Tensor) -> torch.Tensor:
+        return maps * self.gate(maps)[..., None, None]
+
+
+def _bottleneck(
+    maps: Layout, inputs: int, kernel: int, wide: int, outputs: int, squeezed: int, stride: int
+) -> nn.Module:
+    branch = nn.Sequential(Ghost(maps, inputs, wide, nn.ReLU()))
+    if stride > 1:
+        branch.append(maps.normed_conv(wide, wide, kernel, stride, groups=wide))
+    if squeezed:
+        branch.append(SqueezeExcitation(wide, squeezed))
+    branch.append(Ghost(maps, wide, outputs, nn.Identity()))
+    if stride == 1 and inputs == outputs:
+        return Residual(branch)
+    shortcut = maps.normed_conv(inputs, inputs, kernel, stride, groups=inputs)
+    return Residual(branch, shortcut.append(maps.normed_conv(inputs, outputs, 1)))

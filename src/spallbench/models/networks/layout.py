@@ -1,0 +1,74 @@
+"""Image networks on vibration: along the signal, or on the window folded into a square."""
+
+import math
+
+import torch
+from torch import nn
+
+from spallbench.models.networks.trimmed_conv import TrimmedConv
+
+
+class Layout(nn.Module):
+    """Turns windows into images, and makes the layers that suit them.
+
+    `signal` unrolls each k x k kernel to k * k samples, and a stride s to s * s. That keeps the
+    original's parameters and work, and leaves no seam between rows. `image` folds the window row
+    by row, as the MFCNN-GRU paper does.
+    """
+
+    def __init__(self, kind: str, window: int) -> None:
+        super().__init__()
+        if kind not in ("signal", "image"):
+            raise ValueError(f"layout must be signal or image, not {kind}")
+        self.folded, self.rows = kind == "image", square_side(window) if kind == "image" else 1
+
+    def forward(self, windows: torch.Tensor) -> torch.Tensor:
+        return windows.unflatten(2, (self.rows, -1)).to(memory_format=torch.channels_last)
+
+    def conv(
+        self,
+        inputs: int,
+        outputs: int,
+        kernel: int,
+        stride: int = 1,
+        groups: int = 1,
+        bias: bool = False,
+    ) -> nn.Module:
+        conv = TrimmedConv(inputs, outputs, *self._sizes(kernel, stride), groups=groups, bias=bias)
+        return conv.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def normed_conv(
+        self, inputs: int, outputs: int, kernel: int, stride: int = 1, groups: int = 1
+    ) -> nn.Sequential:
+        return nn.Sequential(
+            self.conv(inputs, outputs, kernel, stride, groups), nn.BatchNorm2d(outputs)
+        )
+
+    def max_pool(self, kernel: int, stride: int) -> nn.Module:
+        return nn.MaxPool2d(*self._sizes(kernel, stride))
+
+    def _sizes(
+        self, kernel: int, stride: int
+    ) -> tuple[tuple[int, int], tuple[int, int], tuple[int, int]]:
+        if self.folded:
+            return (kernel, kernel), (stride, stride), (kernel // 2, kernel // 2)
+        return (1, kernel**2), (1, stride**2), (0, kernel**2 // 2)
+
+
+class Residual(nn.Module):
+    def __init__(self, branch: nn.Module, shortcut: nn.Module | None = None) -> None:
+        super().__init__()
+        self.branch, self.shortcut = branch, shortcut or nn.Identity()
+
+    def forward(self, maps: torch.Tensor) -> torch.Tensor:
+        return self.branch(maps) + self.shortcut(maps)
+
+
+def global_average() -> nn.Module:
+    return nn.Sequential(nn.AdaptiveAvgPool2d(1), nn.Flatten())
+
+
+def square_side(window: int) -> int:
+    if (side := math.isqrt(window)) ** 2 != window:
+        raise ValueError(f"the window must be a square number, such as 1024, not {window}")
+    return side

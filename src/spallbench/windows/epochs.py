@@ -1,0 +1,71 @@
+"""Which windows each training epoch holds."""
+
+from typing import Literal
+
+import numpy as np
+import polars as pl
+
+from spallbench.datasets.catalog import Catalog
+from spallbench.digests import seed_from
+from spallbench.settings import Settings
+from spallbench.windows.placement import Windows, at_random_offsets, on_grid
+from spallbench.windows.scarcity import impose_imbalance, keep_share, rebalance
+
+# The labelled windows; each of those just once; or all windows, chosen without regard to labels.
+Feed = Literal["labelled", "once", "unlabelled"]
+
+
+class Epochs:
+    def __init__(self, catalog: Catalog, stretches: pl.DataFrame, settings: Settings) -> None:
+        self.stretches, self.settings, data = stretches, settings, settings.data
+        self._class_index = catalog.recordings["class_index"].to_numpy()
+        self._usual_size = data.windows_per_class * len(catalog.classes)
+        length, few_labels = settings.model.window, data.label_fraction < 1
+        self._scarce = bool(settings.split.train_size or few_labels or data.imbalance)
+        self._grid = on_grid(stretches, length, data.step) if data.step else None
+        # New offsets in each epoch would soon show every sample with its label.
+        self._fixed = self._grid
+        if not self._grid and (settings.split.train_size or few_labels):
+            self._fixed = on_grid(stretches, length, length)
+        if few_labels:
+            self._fixed = self.with_labels_left(self.distinct(0))
+        if data.imbalance:
+            parts, windows = catalog.parts_by_class or [], self.distinct(0)
+            majority = parts.index(set()) if set() in parts else 0
+            chance = self.generator("imbalance", 0)
+            kept = impose_imbalance(self._labels(windows), majority, data.imbalance, chance)
+            self._fixed = windows.take(kept)
+
+    def distinct(self, epoch: int) -> Windows:
+        """The epoch's labelled windows, before any is repeated or left out."""
+        if self._fixed:
+            return self._fixed
+        by_class = self.stretches.partition_by("class_index", maintain_order=True)
+        return self._drawn(by_class, self.settings.data.windows_per_class, epoch)
+
+    def shuffled(self, epoch: int, feed: Feed) -> Windows:
+        chance, method = self.generator("order", epoch), self.settings.data.rebalance
+        if feed == "unlabelled":
+            windows = self._grid or self._drawn([self.stretches], self._usual_size, epoch)
+        else:
+            windows = self.distinct(epoch)
+            if method:
+                windows = windows.take(rebalance(self._labels(windows), method, chance))
+        count = len(windows.row)
+        # A small fixed set is gone through several times, or an epoch would be a single step.
+        passes = max(self._usual_size // count, 1) if self._scarce and feed != "once" else 1
+        return windows.take(np.concatenate([chance.permutation(count) for _ in range(passes)]))
+
+    def with_labels_left(self, windows: Windows) -> Windows:
+        share, chance = self.settings.data.label_fraction, self.generator("labels", 0)
+        return windows.take(keep_share(self._labels(windows), share, chance))
+
+    def generator(self, purpose: str, epoch: int) -> np.random.Generator:
+        return np.random.default_rng(seed_from(purpose, self.settings.seed, epoch))
+
+    def _labels(self, windows: Windows) -> np.ndarray:
+        return self._class_index[windows.row]
+
+    def _drawn(self, groups: list[pl.DataFrame], each: int, epoch: int) -> Windows:
+        chance = self.generator("positions", epoch)
+        return at_random_offsets(groups, self.settings.model.window, each, chance)

@@ -1,0 +1,53 @@
+"""What holds for every file in conf/model."""
+
+import re
+
+import pytest
+import torch
+
+from spallbench.runs.families import build_module
+from support import REPOSITORY, predictions, reused, settings_for, windows_for
+
+MODELS = sorted(path.stem for path in (REPOSITORY / "conf" / "model").glob("*.yaml"))
+TWO_CLASSES = ["data.classes=[healthy,outer]", "data.select.specimen=3", "data.batch_size=16"]
+LONGER = {"alexnet", "ghostnet", "mobilenet_v2"}
+
+
+def small_task(model):
+    family = settings_for(f"model={model}").model.family
+    task = [f"model={model}", *TWO_CLASSES, f"trainer.max_epochs={12 if model in LONGER else 5}"]
+    return task + ["model.pretrain_epochs=1"] * (family == "autoencoder")
+
+
+@pytest.mark.parametrize("channels", ["DE", "[DE,FE]"])
+@pytest.mark.parametrize("model", MODELS)
+def test_a_model_learns_and_predicts_the_same_from_its_stored_fit(job, model, channels):
+    task = [*small_task(model), f"data.channels={channels}"]
+    first = job(*task)
+    assert first.result["metrics"]["balanced_accuracy"] > 0.9
+    # The first job predicts with the object that it trained, and the second with a loaded one.
+    expected, loaded = predictions(first), job(*task)
+    assert reused(loaded) and predictions(loaded).equals(expected)
+
+
+@pytest.mark.parametrize("device", ["cpu", "cuda"])
+@pytest.mark.parametrize("model", MODELS)
+def test_a_fit_repeats_exactly(job, tmp_path, model, device):
+    if device == "cuda" and not torch.cuda.is_available():
+        pytest.skip("needs a CUDA GPU")
+    task = [*small_task(model), "trainer.max_epochs=1", f"trainer.accelerator={device}"]
+    first, second = job(*task), job(*task, f"output_dir={tmp_path}/other")
+    assert first.result["device"] == (
+        "cpu" if first.config["model"]["family"] == "estimator" else device
+    )
+    assert not reused(second) and predictions(first).equals(predictions(second))
+
+
+def test_the_manual_lists_every_model_with_its_source_size_and_differences():
+    manual = (REPOSITORY / "docs" / "models.md").read_text(encoding="utf-8")
+    rows = re.findall(r"^\| `(\w+)` \| ([\d,]+|-) \| (.+) \| (.+) \|$", manual, re.MULTILINE)
+    assert sorted(row[0] for row in rows) == MODELS
+    for model, stated, *_ in rows:
+        windows = windows_for(f"model={model}", "data=cwru", "data.simulated=true")
+        count = build_module(windows.settings, windows).parameter_count()
+        assert (model, stated) == (model, f"{count:,}" if count else "-")

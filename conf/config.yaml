@@ -1,9 +1,9 @@
 defaults:
   - _self_
+  - split: time  # first, so that a data set or a model can choose another
+  - trainer: default
   - data: synthetic
   - model: mfcnn_gru
-  - split: time
-  - trainer: default
   - logger: wandb
   - experiment: null
   - override hydra/job_logging: none
@@ -36,7 +36,7 @@ data:
 
 model:
   name: ${hydra:runtime.choices.model}
-  family: network         # or autoencoder, ensemble, estimator (scikit-learn)
+  family: network         # or autoencoder, ensemble, estimator (scikit-learn), detector
   adabn: false            # true: BatchNorm adapts to the unlabelled test windows
   scaling: window         # window: zero mean and unit variance per window and channel; or none
 
@@ -69,7 +69,7 @@ hydra:
       _target_: spallbench.cli.sweep.SweepSummary
   help:
     template: |
-      Train and score bearing fault classifiers. -m sweeps over comma-separated values.
+      Train and score bearing fault classifiers and detectors. -m sweeps over comma-separated values.
 
         spallbench train data=cwru model=wdcnn
         spallbench train -m data=cwru model=mfcnn_gru,cnn1d split=random,time seed=0,1,2

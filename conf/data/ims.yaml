@@ -1,4 +1,8 @@
-# Run 2 as two classes: healthy up to snapshot 500, and bearing 1's outer race from 533.
+# Run 2: healthy up to snapshot 500, and bearing 1's outer race from 533. With split=time, these
+# are two classes.
+defaults:
+  - override /split@_global_.split: life
+
 _target_: spallbench.datasets.readers.ims.Ims
 simulation:
   seconds: 1.0

@@ -3,7 +3,7 @@ _target_: spallbench.models.autoencoders.autoencoder.Autoencoder
 family: autoencoder
 window: 2048
 domain: spectrum       # or waveform
-encoder: dense         # or conv, multiscale
+encoder: dense         # or conv, multiscale, lstm
 sizes: [128]           # of each layer: units, or channels
 activation: relu       # below the last layer; or sigmoid, linear
 code: relu             # of the last layer; or sigmoid, linear, gaussian (variational)

@@ -8,6 +8,10 @@ class InputError(Exception):
     """Bad settings or data. The message names the cause and the remedy; no traceback is shown."""
 
 
+class ConstantSignal(InputError):
+    """A run to failure sets such a snapshot aside; any other task stops."""
+
+
 class Declined(InputError):
     """The data cannot support the protocol. The job is recorded as skipped, with this reason."""
 

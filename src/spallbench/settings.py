@@ -145,7 +145,8 @@ class EnsembleSettings(ModelSettings):
             if member.window != self.window or member.adabn:
                 raise InputError(
                     f"The member {name} must take the ensemble's window and adabn. Change "
-                    f"model.window or model.adabn; model.members.{name}.window is ${{model.window}}."
+                    f"model.window or model.adabn, and keep model.members.{name}.window at "
+                    "${model.window}."
                 )
         return self
 
@@ -160,6 +161,21 @@ class EstimatorSettings(ModelSettings):
     matrices: bool = False
 
     needs_variation = True
+
+
+class AlarmSettings(Section):
+    false_alarm_rate: Ratio
+    min_sigmas: NonNegativeFloat
+    consecutive: Annotated[int, Field(ge=1, le=10_000)]
+
+
+class DetectorSettings(ModelSettings):
+    family: Literal["detector"]
+    window: Annotated[NonNegativeInt, BeforeValidator(lambda value: value or 0)]  # 0: left open
+    scaling: Literal["none"]
+    trained: bool
+    alarm: AlarmSettings
+    scoring: dict[str, float]
 
 
 class SplitSettings(Component):
@@ -192,9 +208,13 @@ class TrainerSettings(Section):
 
 class Settings(Section):
     data: DataSettings
-    model: NetworkSettings | AutoencoderSettings | EnsembleSettings | EstimatorSettings = Field(
-        discriminator="family"
-    )
+    model: (
+        NetworkSettings
+        | AutoencoderSettings
+        | EnsembleSettings
+        | EstimatorSettings
+        | DetectorSettings
+    ) = Field(discriminator="family")
     split: SplitSettings
     noise: NoiseSettings
     trainer: TrainerSettings

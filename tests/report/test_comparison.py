@@ -18,6 +18,7 @@ def run(*overrides, score=0.5, fingerprint="f", leak=0.0):
         "unscored_classes": [],
         "timing": {"fit_seconds": 1.25},
         "folds": [],
+        "task": "classification",
         "saw_test_inputs": False,
     }
     return Run(Path(run_name(settings)), settings.model_dump(), result)

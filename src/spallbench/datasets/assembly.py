@@ -90,7 +90,10 @@ def _common_rate(loaded: Sequence[Loaded], resample_to: float | None) -> float:
 def _signal_rows(item: Loaded) -> Iterator[dict[str, Any]]:
     recording, data = item.recording, item.source.data
     group = recording.tags.get(data.bearing_group or "")
-    for channel, content in zip(item.source.channels, item.entry.digests, strict=True):
+    entry = item.entry
+    for channel, content, level in zip(
+        item.source.channels, entry.digests, entry.levels, strict=True
+    ):
         sensor = item.source.sensor(recording, channel)
         yield {
             "dataset": data.name,
@@ -107,5 +110,7 @@ def _signal_rows(item: Loaded) -> Iterator[dict[str, Any]]:
             "faults": None if recording.faults is None else [f.part for f in recording.faults],
             "severity": recording.severity,
             "time": recording.time,
+            "position": recording.position,
+            "level": level,
             "digest": content,
         }

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from spallbench.datasets.overlaps import Overlap
+from spallbench.datasets.reader import LifeMarks
 from spallbench.digests import digest
 
 SIGNAL_SCHEMA = pl.Schema(
@@ -32,6 +33,8 @@ SIGNAL_SCHEMA = pl.Schema(
         "faults": pl.List(pl.String),
         "severity": pl.Float64(),
         "time": pl.Float64(),
+        "position": pl.Float64(),  # in a run: the time or number in the name
+        "level": pl.Float64(),  # RMS
         "digest": pl.String(),
         # The first recording that this one shares samples with, and where on that it starts.
         "origin": pl.Int64(),
@@ -54,15 +57,29 @@ class Catalog:
     skipped_copies: dict[str, str] = field(default_factory=dict)  # and their originals
     unscored_classes: list[str] = field(default_factory=list)  # of another rig
     overlaps: list[Overlap] = field(default_factory=list)  # between rows of `signals`
+    life_marks: LifeMarks | None = None  # only where the recordings are a run's snapshots, in order
+    constant: list[str] = field(default_factory=list)  # snapshots that were left out as such
 
     @cached_property
     def recordings(self) -> pl.DataFrame:
         """A row per recording, with its row number as `index`."""
         columns = ["recording", "label", "bearing", "bearing_group", "condition", "held_out"]
-        columns += ["fs", "length", "offset", "origin", "origin_start"]
-        first_channels = self.signals.unique("recording", keep="first", maintain_order=True)
+        columns += [
+            "fs",
+            "length",
+            "offset",
+            "origin",
+            "origin_start",
+            "faults",
+            "time",
+            "position",
+        ]
+        levels = pl.col("level").implode().over("recording")
+        first_channels = self.signals.with_columns(levels=levels).unique(
+            "recording", keep="first", maintain_order=True
+        )
         class_index = pl.col("label").replace_strict(self.classes, range(len(self.classes)))
-        return first_channels.select(*columns, class_index=class_index).with_row_index()
+        return first_channels.select(*columns, "levels", class_index=class_index).with_row_index()
 
     @cached_property
     def parts_by_class(self) -> list[set[str]] | None:

@@ -12,10 +12,10 @@ from spallbench.datasets.loading import truncated
 from spallbench.datasets.parallel import in_parallel
 from spallbench.datasets.reader import Recording
 from spallbench.datasets.selection import Selection
+from spallbench.dsp.flatness import DEAD_BELOW
 from spallbench.errors import InputError
 
 AMPLITUDE_WINDOW = 1024
-_DEAD_BELOW = 1 / 30  # of the median RMS of the bearing's recordings
 _TAIL = 10  # distinct values
 _UNLABELLED = "(no label)"
 
@@ -72,7 +72,7 @@ def inspect(selection: Selection) -> Inspection:
     dead = [
         f"{name}: RMS {level.rms:.2g}, against {median:.2g} in its bearing's other recordings"
         for name, (item, index), level in zip(names, signals, levels, strict=True)
-        if level.rms < _DEAD_BELOW * (median := usual[item.recording.bearing, index])
+        if level.rms < DEAD_BELOW * (median := usual[item.recording.bearing, index])
     ]
     clipped = [
         f"{name}: {level.clipped:,} samples at the limit"

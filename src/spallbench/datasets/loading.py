@@ -3,15 +3,16 @@
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from spallbench.datasets.assembly import Loaded, assemble
 from spallbench.datasets.catalog import Catalog
 from spallbench.datasets.parallel import in_parallel
-from spallbench.datasets.reader import Reader
+from spallbench.datasets.reader import Reader, Recording
 from spallbench.datasets.selection import Selection, select
 from spallbench.datasets.sources import Entry
-from spallbench.errors import InputError, listed
+from spallbench.errors import ConstantSignal, InputError, listed
 from spallbench.settings import DataSettings
 
 log = logging.getLogger(__name__)
@@ -25,15 +26,28 @@ def load_catalog(reader: Reader, data: DataSettings, progress_bar: bool = False)
     return replace(catalog, missing=selection.missing, skipped_copies=copies)
 
 
-def load(selection: Selection, progress_bar: bool = False) -> list[Loaded]:
+def load(
+    selection: Selection, progress_bar: bool = False, constant: list[str] | None = None
+) -> list[Loaded]:
+    """Given the list `constant`, such recordings are named there instead of stopping the job."""
     source, recordings = selection.source, selection.recordings
-    entries = in_parallel(source.entry, recordings)
+
+    def read(recording: Recording) -> Entry | None:
+        with suppress(*[ConstantSignal] * (constant is not None)):
+            return source.entry(recording)
+        return None
+
+    entries = in_parallel(read, recordings)
     if progress_bar:
         entries = _with_bar(entries, len(recordings))
-    loaded = [
-        Loaded(recording, selection.label(recording), entry, source, selection.rig)
-        for recording, entry in zip(recordings, entries, strict=True)
-    ]
+    loaded = []
+    for recording, entry in zip(recordings, entries, strict=True):
+        if entry:
+            loaded.append(
+                Loaded(recording, selection.label(recording), entry, source, selection.rig)
+            )
+        elif constant is not None:
+            constant.append(recording.name)
     if problems := truncated(loaded):
         raise InputError(problems[0])
     notes = defaultdict(list)
@@ -85,7 +99,7 @@ def without_copies(loaded: Sequence[Loaded]) -> tuple[list[Loaded], dict[str, st
     return list(by_content.values()), copies
 
 
-def _with_bar(entries: Iterator[Entry], total: int) -> Iterator[Entry]:
+def _with_bar(entries: Iterator[Entry | None], total: int) -> Iterator[Entry | None]:
     from rich.console import Console
     from rich.progress import track
 

@@ -52,6 +52,8 @@ class Recording:
     faults: tuple[Fault, ...] | None = ()  # None if unknown
     severity: float | None = None  # from 0 to 1 within the data set
     time: float | None = None  # seconds into a run to failure
+    position: float | None = None  # its place in that run; by default, read from the name
+    impact_strength: float | None = None  # for the simulator; by default, from the severity
     sensors: Mapping[str, Sensor] = field(default_factory=dict)  # if not the reader's
     file: Path | None = None
     files: Mapping[str, Path] = field(default_factory=dict)  # by channel, if they differ
@@ -65,6 +67,17 @@ class Signals(NamedTuple):
     vectors: Sequence[np.ndarray]  # one for each channel asked for
     fs: float | None = None  # if the file states it
     note: str | None = None  # what the user should know about how it was read
+
+
+class LifeMarks(NamedTuple):
+    """Places in a run: each is a snapshot's name, or a fraction of the run."""
+
+    healthy_until: str | float | None = None  # the last for training and calibration
+    unsure_from: str | float | None = None  # the first that is no longer assumed healthy
+    onset: str | float | None = None  # the first that is assumed faulty
+    early_until: str | float | None = (
+        None  # the last of the early fault, on which metrics are taken
+    )
 
 
 class About(NamedTuple):
@@ -82,6 +95,7 @@ class Reader(ABC):
     about: About
     sensors: Mapping[str, Sensor]  # by channel; empty if the files name their own
     equal_lengths = False  # whether a recording shorter than the others must be truncated
+    runs_to_failure = False  # whether the recordings are snapshots of runs, with `life_marks`
     base_url: str | None = None  # where single files can be downloaded
     library_name: str | None = None  # in bearing-datasets
 
@@ -96,6 +110,14 @@ class Reader(ABC):
     @abstractmethod
     def read(self, recording: Recording, channels: Sequence[str]) -> Signals:
         """Called from several threads at once."""
+
+    def find_snapshots(self, root: Path) -> list[Recording]:
+        """As `find`, where the recordings are taken as runs and need no label."""
+        return self.find(root)
+
+    def life_marks(self, recordings: Sequence[Recording], channels: Sequence[str]) -> LifeMarks:
+        """What is known of these runs, as seen on these channels."""
+        return LifeMarks()
 
     def from_library(self, rows: Sequence[Row]) -> list[Recording]:
         """The recordings in bearing-datasets' metadata, with `recording_id` as their address."""

@@ -49,7 +49,8 @@ class Selection:
             )
 
 
-def select(reader: Reader, data: DataSettings) -> Selection:
+def select(reader: Reader, data: DataSettings, snapshots: bool = False) -> Selection:
+    """`snapshots` keeps the recordings that have no label."""
     for channel in data.channels or []:
         if reader.sensors and channel not in reader.sensors:
             hint = suggest(channel, reader.sensors)
@@ -58,7 +59,9 @@ def select(reader: Reader, data: DataSettings) -> Selection:
     rig = reader.library_name or (reader.folder if documented else None)
     if data.simulated and not documented:
         raise InputError(f"The simulator knows nothing of data={data.name}. Use data=synthetic.")
-    reader, present = (reader, documented) if data.simulated else _find(reader, data, root)
+    reader, present = (
+        (reader, documented) if data.simulated else _find(reader, data, root, snapshots)
+    )
     task.check_names([*documented, *present], data)
     expected = task.selected(documented, data)
     chosen = sorted(task.selected(present, data), key=lambda recording: recording.name)
@@ -76,7 +79,7 @@ def select(reader: Reader, data: DataSettings) -> Selection:
         log.info(
             "This copy lacks %d of the task's recordings: %s", len(missing), listed(missing, 5)
         )
-    unlabelled = [recording for recording in chosen if not task.label_of(recording, data)]
+    unlabelled = [r for r in chosen if not (snapshots or task.label_of(r, data))]
     if unlabelled:
         log.info(
             "Set aside %d recordings that have no label: %s",
@@ -87,7 +90,7 @@ def select(reader: Reader, data: DataSettings) -> Selection:
         source=Source(reader, data),
         root=root,
         rig=rig,
-        recordings=[recording for recording in chosen if task.label_of(recording, data)],
+        recordings=[r for r in chosen if snapshots or task.label_of(r, data)],
         unlabelled=unlabelled,
         classes=[name for name in wanted if name in held],
         absent_classes=[name for name in wanted if name not in held],
@@ -99,9 +102,11 @@ def _labels(recordings: Sequence[Recording], data: DataSettings) -> dict[str, No
     return dict.fromkeys(filter(None, (task.label_of(recording, data) for recording in recordings)))
 
 
-def _find(reader: Reader, data: DataSettings, root: Path) -> tuple[Reader, list[Recording]]:
+def _find(
+    reader: Reader, data: DataSettings, root: Path, snapshots: bool
+) -> tuple[Reader, list[Recording]]:
     """The original files if there are any, else the copy that bearing-datasets built."""
-    if found := reader.find(root):
+    if found := (reader.find_snapshots if snapshots else reader.find)(root):
         return reader, found
     if place := reader.library_name and built_copy(reader.library_name, root, data.root is None):
         copy = BuiltCopy(reader, place)

@@ -35,7 +35,8 @@ def simulate(
         fault: _impacts(fault, sensors, shaft_hz, fs, length, generator(recording.name, fault))
         for fault in recording.faults or ()
     }
-    strength = 1 + 4 * (_DEFAULT_SEVERITY if recording.severity is None else recording.severity)
+    severity = _DEFAULT_SEVERITY if recording.severity is None else recording.severity
+    strength = recording.impact_strength or 1 + 4 * severity
     vectors = []
     for channel in channels:
         sensor, chance = sensors[channel], generator(recording.name, channel)

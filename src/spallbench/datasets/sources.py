@@ -12,10 +12,11 @@ from spallbench.datasets.cache import Cache
 from spallbench.datasets.reader import ANY_CHANNEL, ONLY_CHANNEL, Reader, Recording, Sensor, Signals
 from spallbench.datasets.simulator import simulate
 from spallbench.digests import PACKAGE, bytes_digest, digest, source_digest
-from spallbench.errors import InputError, listed
+from spallbench.errors import ConstantSignal, InputError, listed
 from spallbench.settings import DataSettings
 
 MAX_FILE_BYTES = 2 * 10**9
+_CONSTANT = "is constant, as from a dead sensor"
 
 
 class Entry(NamedTuple):
@@ -25,6 +26,7 @@ class Entry(NamedTuple):
     fs: float
     length: int
     digests: list[str]  # by channel
+    levels: list[float]  # RMS, by channel
     note: str | None
 
 
@@ -47,7 +49,9 @@ class Source:
             content = [self.cache.file_digest(path) for path in self._files(recording)]
         key = digest([self.recipe, recording.name, recording.fs, recording.address, content])
         facts = self.cache.facts(key) or self._read_and_store(key, recording)
-        return Entry(key, facts["fs"], facts["length"], facts["digests"], facts["note"])
+        return Entry(
+            key, facts["fs"], facts["length"], facts["digests"], facts["levels"], facts["note"]
+        )
 
     def sensor(self, recording: Recording, channel: str) -> Sensor:
         own = recording.sensors
@@ -92,7 +96,7 @@ class Source:
         for channel, vector in zip(self.channels, vectors, strict=True):
             if problem := _problem(vector, max(map(len, vectors))):
                 subject = "The signal" if channel == ONLY_CHANNEL else f"Channel {channel}"
-                raise InputError(
+                raise (ConstantSignal if problem == _CONSTANT else InputError)(
                     f"{subject} of {self.origin(recording, [channel])} {problem}. "
                     "Replace the file, or remove the recording."
                 )
@@ -103,6 +107,7 @@ class Source:
             "fs": float(fs),
             "length": len(vectors[0]),
             "digests": [bytes_digest(vector.data) for vector in vectors],
+            "levels": [float(vector.std(dtype=np.float64)) for vector in vectors],
             "note": signals.note,
         }
         return self.cache.store(key, vectors, facts)
@@ -121,5 +126,5 @@ def _problem(vector: np.ndarray, longest: int) -> str | None:
     if (bad := np.flatnonzero(~np.isfinite(vector))).size:
         return f"has {bad.size:,} NaN or infinite samples, the first at sample {bad[0] + 1:,}"
     if vector.min() == vector.max():
-        return "is constant, as from a dead sensor"
+        return _CONSTANT
     return None

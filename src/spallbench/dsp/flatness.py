@@ -2,6 +2,8 @@
 
 import numpy as np
 
+DEAD_BELOW = 1 / 30  # of the usual RMS of the same bearing and channel
+
 
 def constant_windows(windows: np.ndarray) -> np.ndarray:
     """The numbers of the windows with a channel that varies by no more than float32's rounding."""

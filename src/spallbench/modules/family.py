@@ -26,6 +26,9 @@ class Phase(LightningModule):
         self.epochs = epochs
         self.history: list[Row] = []
 
+    def configure_optimizers(self) -> Any:
+        """None, for a phase that takes no gradient steps."""
+
     def record_epoch(self, scores: Row) -> None:
         if not all(map(math.isfinite, scores.values())):
             raise InputError(

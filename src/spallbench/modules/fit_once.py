@@ -44,9 +44,6 @@ class FitOnce(Family):
         self.converged = True
         self._seen: list[tuple[np.ndarray, np.ndarray]] = []
 
-    def configure_optimizers(self) -> None:
-        warnings.filterwarnings("ignore", message=".*this fit will run with no optimizer")
-
     def training_step(self, batch: Batch, batch_idx: int) -> None:
         assert batch.label is not None
         inputs = self._inputs(batch)

@@ -1,6 +1,4 @@
-"""What the families share that end as one `nn.Module` from windows to logits."""
-
-from typing import Any
+"""What the families share that end as one `nn.Module`."""
 
 import numpy as np
 import torch
@@ -8,20 +6,19 @@ from torch import nn
 
 from spallbench.modules.batch_norm import remeasure_batch_norm
 from spallbench.modules.family import Family
-from spallbench.windows.datamodule import Batch
+from spallbench.windows.datamodule import Batch, Batches
 
 
 class NetworkFamily(Family):
-    adabn = False
+    adapt_to: Batches | None = None  # for AdaBN: unlabelled test windows
 
     def __init__(self, network: nn.Module, epochs: int) -> None:
         super().__init__(epochs)
         self.network = network
 
     def on_predict_start(self) -> None:
-        if self.adabn:
-            windows: Any = self.trainer.datamodule  # type: ignore[attr-defined]
-            signals = (batch.signal.to(self.device) for batch in windows.shuffled_test_batches())
+        if self.adapt_to:
+            signals = (batch.signal.to(self.device) for batch in self.adapt_to)
             with self.trainer.precision_plugin.forward_context():
                 remeasure_batch_norm(self.network, signals)
 

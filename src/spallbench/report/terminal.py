@@ -5,30 +5,43 @@ from statistics import fmean, stdev
 from typing import Any
 
 from spallbench.errors import listed
+from spallbench.report import detectors
 from spallbench.report.comparison import compare
 from spallbench.report.console import plain_table, show, width
 from spallbench.runs.folder import Run
 
 _METRICS = {
-    "balanced_accuracy": "balanced accuracy",
-    "accuracy": "accuracy",
-    "precision": "precision",
-    "recall": "recall",
-    "f1": "F1",
-    "kappa": "kappa",
-    "auroc": "AUROC",
+    "classification": {
+        "balanced_accuracy": "balanced accuracy",
+        "accuracy": "accuracy",
+        "precision": "precision",
+        "recall": "recall",
+        "f1": "F1",
+        "kappa": "kappa",
+        "auroc": "AUROC",
+    },
+    "detection": {
+        "auroc": "AUROC",
+        "average_precision": "average precision",
+        "precision": "precision",
+        "recall": "recall",
+        "f1": "F1",
+        "false_alarm_rate": "false alarms",
+    },
 }
 # As the terminal narrows, these columns go in turn.
-_DISPENSABLE = (["AUROC"], ["accuracy", "precision", "recall", "kappa"], ["fit (s)"])
+_DISPENSABLE = {
+    "classification": (["AUROC"], ["accuracy", "precision", "recall", "kappa"], ["fit (s)"]),
+    "detection": (["fit (s)"], ["precision"], ["average precision", "F1"]),
+}
 
 
 def one_line(run: Run) -> str:
     result = run.result
-    remarks = ["simulated" * result["simulated"], remarks_on([result])]
-    return (
-        f"Balanced accuracy {result['metrics']['balanced_accuracy']:.2%} "
-        f"({'; '.join(filter(None, remarks))})."
-    )
+    remarks = "; ".join(filter(None, ["simulated" * result["simulated"], remarks_on([result])]))
+    if result["task"] == "detection":
+        return f"{detectors.headline(result)} ({remarks})."
+    return f"Balanced accuracy {result['metrics']['balanced_accuracy']:.2%} ({remarks})."
 
 
 def remarks_on(results: Sequence[dict[str, Any]]) -> str:
@@ -56,6 +69,9 @@ def _shared_with_training(results: Sequence[dict[str, Any]]) -> str:
 
 
 def print_details(run: Run) -> None:
+    if run.result["task"] == "detection":
+        detectors.print_verdicts(run)
+        return
     _print_classes(run)
     result = run.result
     if result["per_part"] and any("+" in name for name in result["classes"]):
@@ -75,7 +91,7 @@ def print_details(run: Run) -> None:
 
 def _print_classes(run: Run) -> None:
     result, roles, metrics = run.result, ("train", "val", "test"), ("precision", "recall", "f1")
-    table = plain_table(["class"], [*roles, *(_METRICS[metric] for metric in metrics)])
+    table = plain_table(["class"], [*roles, "precision", "recall", "F1"])
     for name in result["classes"]:
         windows, scores = result["windows"]["per_class"][name], result["per_class"][name]
         counts = (f"{windows[role]:,}" for role in roles)
@@ -84,16 +100,26 @@ def _print_classes(run: Run) -> None:
 
 
 def print_comparison(runs: Sequence[Run]) -> None:
+    by_task = {task: [run for run in runs if run.result["task"] == task] for task in _METRICS}
+    for task, own in by_task.items():
+        # A run without a known onset has alarms, but no scores.
+        if any(run.result["metrics"][name] is not None for run in own for name in _METRICS[task]):
+            _print_scores(own, task)
+    if by_task["detection"]:
+        detectors.print_alarms(by_task["detection"])
+
+
+def _print_scores(runs: Sequence[Run], task: str) -> None:
     common, columns, groups = compare(runs)
     notes = [remarks_on([run.result for run in group]) for group in groups.values()]
     numbers = {note: f"[{number}]" for number, note in enumerate(dict.fromkeys(notes), start=1)}
     marked = len(numbers) > 1
     rows = [
-        _scores(group) | ({"audit": numbers[note]} if marked else {})
+        _scores(group, task) | ({"audit": numbers[note]} if marked else {})
         for group, note in zip(groups.values(), notes, strict=True)
     ]
     room = width() - sum(max(map(len, cells)) + 2 for cells in zip(columns, *groups, strict=True))
-    shown = _fitting_columns(rows, room)
+    shown = _fitting_columns(rows, room, task)
     table = plain_table(columns, shown)
     for values, row in zip(groups, rows, strict=True):
         table.add_row(*values, *(row[heading] for heading in shown))
@@ -104,25 +130,26 @@ def print_comparison(runs: Sequence[Run]) -> None:
     show("\n".join(filter(None, [title, setting])), table, *footer)
 
 
-def _scores(group: Sequence[Run]) -> dict[str, str]:
+def _scores(group: Sequence[Run], task: str) -> dict[str, str]:
     results = [run.result for run in group]
     seconds = fmean(result["timing"]["fit_seconds"] for result in results)
     return {
         "n": str(len(group)),
         **{
-            shown: _percent([r["metrics"][key] for r in results]) for key, shown in _METRICS.items()
+            shown: _percent([r["metrics"][key] for r in results])
+            for key, shown in _METRICS[task].items()
         },
         "fit (s)": f"{seconds:.2f}" if seconds < 10 else f"{seconds:.0f}",
     }
 
 
-def _fitting_columns(rows: Sequence[dict[str, str]], room: int) -> list[str]:
+def _fitting_columns(rows: Sequence[dict[str, str]], room: int, task: str) -> list[str]:
     """A heading may break between its words."""
     widths = {
         heading: 2 + max(map(len, [*heading.split(), *(row[heading] for row in rows)]))
         for heading in rows[0]
     }
-    for headings in _DISPENSABLE:
+    for headings in _DISPENSABLE[task]:
         if sum(widths.values()) - 2 > room:
             widths = {heading: size for heading, size in widths.items() if heading not in headings}
     return list(widths)

@@ -19,6 +19,7 @@ from spallbench.modules.network_family import NetworkFamily
 from spallbench.runs.building import build, find_target, named_objects
 from spallbench.settings import (
     AutoencoderSettings,
+    DetectorSettings,
     EnsembleSettings,
     EstimatorSettings,
     ModelSettings,
@@ -38,7 +39,7 @@ def build_module(settings: Settings, windows: WindowDataModule) -> Family:
             raise Declined(
                 f"model.adabn adapts BatchNorm, and model={settings.model.name} has none."
             )
-        module.adabn = True
+        module.adapt_to = windows.shuffled_test_batches()
     return module
 
 
@@ -86,6 +87,27 @@ def _(model: EstimatorSettings, key: str, settings: Settings, windows: WindowDat
     estimator.set_params(**dict.fromkeys(unseeded, settings.seed))
     packages = {thing.__module__.partition(".")[0] for thing in named_objects(model.model_dump())}
     return FitOnce(build("model.input", model.input), estimator, model, packages)
+
+
+@_module.register
+def _(model: DetectorSettings, key: str, settings: Settings, windows: WindowDataModule) -> Family:
+    from spallbench.models.detectors.detector import Detector, Setup
+    from spallbench.modules.detection import Detection
+
+    catalog, fs = windows.catalog, windows.catalog.recordings["fs"][0]
+    setup = Setup(len(catalog.samples), model.window, fs, windows.training_shaft_hz())
+    detector = build(key, model, setup=setup)
+    if not isinstance(detector, Detector):
+        raise InputError(
+            f"{model.target} is not a Detector. Check model._target_ and model.family."
+        )
+    module = Detection(detector, model, settings.trainer)
+    try:
+        with torch.no_grad():
+            module.eval().predict_step(windows.examples(), 0)
+    except TypeError as error:
+        raise InputError(f"{model.target} cannot score: {error}. Check model.scoring.") from error
+    return module
 
 
 def _network(model: ModelSettings, key: str, windows: WindowDataModule) -> nn.Sequential:

@@ -2,6 +2,8 @@
 
 import logging
 import time
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,7 +18,6 @@ from spallbench.runs.hardware import Hardware
 from spallbench.runs.identity import fit_hash
 from spallbench.runs.mirror import Mirror
 from spallbench.runs.training import predict, train
-from spallbench.scoring.classification import confusion_matrix, overall_metrics
 from spallbench.splits.planning import Fold
 from spallbench.windows.datamodule import WindowDataModule
 
@@ -25,23 +26,21 @@ log = logging.getLogger(__name__)
 
 class FoldOutcome(NamedTuple):
     record: dict[str, Any]  # its entry under `folds` in result.json
-    predictions: pl.DataFrame
-    figures: dict[str, bytes]  # by file name
+    tables: dict[str, pl.DataFrame]  # by name; `predictions` has a row for each test window
+    figures: dict[str, bytes]  # PNG files, by name
 
 
-class FoldJob:
-    def __init__(self, fold: Fold, windows: WindowDataModule) -> None:
-        self.fold, self.number, self.windows = fold, fold.number, windows
+class FoldJob(ABC):
+    def __init__(self, fold: Fold, windows: WindowDataModule, hardware: Hardware) -> None:
+        self.fold, self.number, self.windows, self.hardware = fold, fold.number, windows, hardware
 
-    def run(
-        self, identity: dict[str, Any], hardware: Hardware, mirror: Mirror, numbered: bool
-    ) -> FoldOutcome:
+    def run(self, identity: dict[str, Any], mirror: Mirror, numbered: bool) -> FoldOutcome:
         windows, settings = self.windows, self.windows.settings
         counts = self._window_counts()
         log.info(
-            "%s: %s training per epoch, %s validation, %s test.",
+            "%s: %s.",
             f"Fold {self.number} windows" if numbered else "Windows",
-            *(f"{counts[role]:,}" for role in ("train", "val", "test")),
+            self.describe_windows(counts),
         )
         module = build_module(settings, windows)
         on_row = partial(mirror.log_row, self.number)
@@ -49,7 +48,7 @@ class FoldJob:
             Path(settings.output_dir),
             identity,
             self.number,
-            lambda: train(module, windows, hardware, on_row),
+            lambda: train(module, windows, self.hardware, on_row),
         )
         if reused:
             log.info("Reusing the fit %s.", fit_hash(identity))
@@ -58,13 +57,12 @@ class FoldJob:
                 on_row(row)
 
         started = time.perf_counter()
-        probabilities = predict(module, windows, hardware)
+        outputs = predict(module, self.hardware, windows.predict_dataloader())
         timing = {"fit_seconds": fit.seconds, "predict_seconds": time.perf_counter() - started}
-        labels = windows.labels(windows.test)
+        scores, tables, figures = self.score(module, outputs)
         record = {
             "fold": self.number,
-            "metrics": overall_metrics(labels, probabilities),
-            "confusion_matrix": confusion_matrix(labels, probabilities).tolist(),
+            **scores,
             "windows": counts,
             "audit": self.fold.audit._asdict(),
             "held_out": self.fold.held_out,
@@ -74,30 +72,27 @@ class FoldJob:
             "timing": timing,
         }
         suffix = f"_fold{self.number}" * numbered
-        figures = {
-            f"{name}{suffix}.png": png for name, png in module.figures(self._caption()).items()
-        }
-        return FoldOutcome(record, self._prediction_table(probabilities), figures)
+        return FoldOutcome(record, tables, {name + suffix: png for name, png in figures.items()})
 
-    def _caption(self) -> Caption:
+    @abstractmethod
+    def describe_windows(self, counts: dict[str, Any]) -> str: ...
+
+    @abstractmethod
+    def score(self, module: Any, outputs: np.ndarray) -> FoldOutcome:
+        """From the module's outputs for the test windows."""
+
+    @abstractmethod
+    def summarise(self, records: Sequence[dict[str, Any]]) -> dict[str, Any]:
+        """This kind of task's part of result.json, from the records of all the job's folds."""
+
+    def caption(self) -> Caption:
         settings, catalog = self.windows.settings, self.windows.catalog
         title = (
             f"{settings.model.name} on {settings.data.name}" + " (simulated)" * settings.simulated
         )
         return Caption(title, catalog.classes, catalog.recordings["fs"][0])
 
-    def _window_counts(self) -> dict[str, Any]:
-        catalog, counts = self.windows.catalog, self.windows.counts()
-        return {
-            **{role: int(per_class.sum()) for role, per_class in counts.items()},
-            "seconds": self.windows.settings.model.window / catalog.recordings["fs"][0],
-            "per_class": {
-                name: {role: int(per_class[index]) for role, per_class in counts.items()}
-                for index, name in enumerate(catalog.classes)
-            },
-        }
-
-    def _prediction_table(self, probabilities: np.ndarray) -> pl.DataFrame:
+    def prediction_table(self, predicted: pl.Series, scores: np.ndarray) -> pl.DataFrame:
         catalog, test = self.windows.catalog, self.windows.test
         return catalog.recordings[test.row].select(
             pl.lit(self.number).alias("fold"),
@@ -105,7 +100,18 @@ class FoldJob:
             "bearing",
             (pl.Series(test.first) / pl.col("fs")).alias("start"),
             "label",
-            predicted=pl.Series(catalog.classes).gather(probabilities.argmax(axis=1)),
-            scores=pl.Series(probabilities).arr.to_list(),
+            predicted=predicted,
+            scores=pl.Series(scores).arr.to_list(),
             simulated=pl.lit(self.windows.settings.simulated),
         )
+
+    def _window_counts(self) -> dict[str, Any]:
+        catalog, counts = self.windows.catalog, self.windows.counts()
+        return {
+            **{role: int(per_class.sum()) for role, per_class in counts.items()},
+            "seconds": self.windows.length / catalog.recordings["fs"][0],
+            "per_class": {
+                name: {role: int(per_class[index]) for role, per_class in counts.items()}
+                for index, name in enumerate(catalog.classes)
+            },
+        }

@@ -15,7 +15,7 @@ from spallbench.settings import Settings
 from spallbench.storage import publishing, write_json
 
 FORMAT = 1
-_CONFIG, _RESULT, _PREDICTIONS = "config.yaml", "result.json", "predictions.parquet"
+_CONFIG, _RESULT = "config.yaml", "result.json"
 
 
 class Run(NamedTuple):
@@ -53,11 +53,16 @@ def result_header(settings: Settings, status: str) -> dict[str, Any]:
 
 
 def write_run(
-    settings: Settings, result: dict[str, Any], predictions: pl.DataFrame, figures: dict[str, bytes]
+    settings: Settings,
+    result: dict[str, Any],
+    tables: dict[str, pl.DataFrame],
+    figures: dict[str, bytes],
 ) -> Run:
-    table = BytesIO()
-    predictions.write_parquet(table)
-    run = _write(settings, run_name(settings), result, {_PREDICTIONS: table.getvalue(), **figures})
+    files = {f"{name}.png": png for name, png in figures.items()}
+    for name, table in tables.items():
+        table.write_parquet(content := BytesIO())
+        files[f"{name}.parquet"] = content.getvalue()
+    run = _write(settings, run_name(settings), result, files)
     for status in ("failed", "skipped"):
         earlier = run.folder.with_name(f"{run.folder.name}-{status}")
         with suppress(OSError):

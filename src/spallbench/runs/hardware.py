@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 import torch
 
 from spallbench.errors import InputError
-from spallbench.settings import EstimatorSettings, Settings, TrainerSettings
+from spallbench.settings import DetectorSettings, EstimatorSettings, Settings, TrainerSettings
 
 
 class Hardware(NamedTuple):
@@ -16,7 +16,11 @@ class Hardware(NamedTuple):
 def hardware_for(settings: Settings) -> Hardware:
     if isinstance(settings.model, EstimatorSettings):
         return Hardware("cpu", "64-true")
-    return choose_hardware(settings.trainer)
+    hardware = choose_hardware(settings.trainer)
+    # An early fault moves a score by about a percent, which is within bf16's rounding.
+    if isinstance(settings.model, DetectorSettings) and settings.trainer.precision == "auto":
+        return hardware._replace(precision="32-true")
+    return hardware
 
 
 def choose_hardware(trainer: TrainerSettings) -> Hardware:

@@ -27,8 +27,13 @@ _CANNOT_CHANGE_A_FIT: dict[str, Any] = {
     "output_dir": True,
     "logger": True,
     "data": {"name", "root"},
-    "model": {"name", "adabn"},
-    "split": {"name": True, "fold": True, "test_data": {"name", "root"}},
+    "model": {"name", "adabn", "alarm", "scoring"},
+    "split": {
+        "name": True,
+        "fold": True,
+        **dict.fromkeys(("unsure_from", "onset", "early_until"), True),
+        "test_data": {"name", "root"},
+    },
     "noise": {"snr_db"},
     "trainer": {"enable_progress_bar", "accelerator", "precision"},  # Hardware has the real ones
 }

@@ -2,19 +2,19 @@
 
 import logging
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import polars as pl
 
-from spallbench.datasets.catalog import Catalog
-from spallbench.datasets.loading import load_catalog
-from spallbench.datasets.selection import select
-from spallbench.datasets.two_rigs import load_two_rigs
 from spallbench.errors import Declined, InputError
 from spallbench.runs.building import build
 from spallbench.runs.folder import Run, result_header, write_failure, write_run
 from spallbench.runs.mirror import Mirror
-from spallbench.settings import DataSettings, Settings
-from spallbench.splits.planning import Fold, plan_folds
+from spallbench.runs.preparation import Prepared, prepare
+from spallbench.settings import DataSettings, DetectorSettings, Settings
+
+if TYPE_CHECKING:
+    from spallbench.runs.fold import FoldJob
 
 log = logging.getLogger(__name__)
 
@@ -26,11 +26,7 @@ def run_job(settings: Settings, sweep: str | None = None) -> Run:
         log.warning("Scaling each window undoes data.gain; it matters with model.scaling=none.")
     try:
         mirror = build("logger", settings.logger)
-        shares = settings.split.model_dump(include={"train_ratio", "val_ratio", "folds"})
-        splitter = build("split", settings.split, **shares)
-        catalog = _load(settings)
-        folds = plan_folds(splitter, catalog, settings)
-        return _fit_and_score(settings, catalog, folds, mirror, sweep)
+        return _fit_and_score(settings, prepare(settings), mirror, sweep)
     except Exception as error:
         status = "skipped" if isinstance(error, Declined) else "failed"
         write_failure(
@@ -52,43 +48,36 @@ def _with_absolute_paths(settings: Settings) -> Settings:
     )
 
 
-def _load(settings: Settings) -> Catalog:
-    reader, bar = build("data", settings.data), settings.trainer.enable_progress_bar
-    if test := settings.split.test_data:
-        training = select(reader, settings.data)
-        try:
-            held_out = select(build("split.test_settings", test), test)
-        except InputError as error:
-            raise InputError(
-                f"{error}\nFor split.test_data, write +split.test_settings.<key> for data.<key>."
-            ) from error
-        return load_two_rigs(training, held_out, bar)
-    return load_catalog(reader, settings.data, bar)
-
-
 def _fit_and_score(
-    settings: Settings, catalog: Catalog, folds: list[Fold], mirror: Mirror, sweep: str | None
+    settings: Settings, prepared: Prepared, mirror: Mirror, sweep: str | None
 ) -> Run:
     # PyTorch takes seconds to import, so mistakes in settings and data are reported before it.
     from spallbench.runs.families import build_module
-    from spallbench.runs.fold import FoldJob
     from spallbench.runs.hardware import hardware_for
     from spallbench.runs.identity import fit_hash, fit_identity, library_versions
     from spallbench.runs.result import combine_folds
     from spallbench.windows.datamodule import WindowDataModule
 
-    hardware = hardware_for(settings)
-    jobs = [FoldJob(fold, WindowDataModule(catalog, fold.spans, settings)) for fold in folds]
+    catalog, hardware, kind = prepared.catalog, hardware_for(settings), _fold_job(settings)
+    jobs = [
+        kind(fold, WindowDataModule(catalog, fold.spans, prepared.settings), hardware)
+        for fold in prepared.folds
+    ]
     # Built here too, so that a mistake in the model's settings starts no logger.
-    parameters = build_module(settings, jobs[0].windows).parameter_count()
+    parameters = build_module(prepared.settings, jobs[0].windows).parameter_count()
     identity = fit_identity(settings, catalog.fingerprint, hardware)
     mirror.start(settings, sweep)
     succeeded = False
     try:
-        outcomes = [job.run(identity, hardware, mirror, len(jobs) > 1) for job in jobs]
+        records, tables, figures = zip(
+            *(job.run(identity, mirror, len(jobs) > 1) for job in jobs), strict=True
+        )
         result = {
             **result_header(settings, "ok"),
-            **combine_folds([outcome.record for outcome in outcomes], catalog),
+            **jobs[0].summarise(records),
+            "classes": catalog.classes,
+            **combine_folds(records),
+            **prepared.facts,
             "saw_test_inputs": settings.model.adabn,
             "fit": fit_hash(identity),
             "parameters": parameters,
@@ -99,12 +88,22 @@ def _fit_and_score(
             "skipped_copies": catalog.skipped_copies,
             "unscored_classes": catalog.unscored_classes,
         }
-        predictions = pl.concat(outcome.predictions for outcome in outcomes)
-        figures = {name: png for outcome in outcomes for name, png in outcome.figures.items()}
-        run = write_run(settings, result, predictions, figures)
-        mirror.log_figures([run.folder / name for name in figures])
+        joined = {name: pl.concat(own[name] for own in tables) for name in tables[0]}
+        pictures = {name: png for own in figures for name, png in own.items()}
+        run = write_run(settings, result, joined, pictures)
+        mirror.log_figures([run.folder / f"{name}.png" for name in pictures])
         mirror.log_result(result)
         succeeded = True
         return run
     finally:
         mirror.finish(succeeded)
+
+
+def _fold_job(settings: Settings) -> "type[FoldJob]":
+    if isinstance(settings.model, DetectorSettings):
+        from spallbench.runs.detector_fold import DetectorFold
+
+        return DetectorFold
+    from spallbench.runs.classifier_fold import ClassifierFold
+
+    return ClassifierFold

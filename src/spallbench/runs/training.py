@@ -19,7 +19,7 @@ from spallbench.runs.allocator import keep_freed_memory
 from spallbench.runs.callbacks import FitProgress, HistoryRelay
 from spallbench.runs.fit_store import Fit
 from spallbench.runs.hardware import Hardware
-from spallbench.windows.datamodule import WindowDataModule
+from spallbench.windows.datamodule import Batches, WindowDataModule
 
 
 def train(
@@ -39,12 +39,12 @@ def train(
     return Fit(module.arrays(), history, module.facts(), seconds, torch.get_num_threads())
 
 
-def predict(module: Family, windows: WindowDataModule, hardware: Hardware) -> np.ndarray:
-    """Class probabilities for every test window."""
+def predict(module: Family, hardware: Hardware, batches: Batches) -> np.ndarray:
+    """A row for each window: a classifier's probabilities, or a detector's evidence."""
     trainer = _trainer(hardware)
     with _exit_on_signal(trainer):
-        batches: Any = trainer.predict(module, datamodule=windows)
-    return torch.cat(batches).numpy()
+        outputs: Any = trainer.predict(module, batches)
+    return torch.cat(outputs).numpy()
 
 
 @contextmanager
@@ -64,6 +64,9 @@ def _trainer(hardware: Hardware, **options: Any) -> Trainer:
     for library in ("pytorch_lightning", "lightning_fabric"):
         logging.getLogger(library).setLevel(logging.WARNING)
     warnings.filterwarnings("ignore", message=".*LeafSpec")
+    warnings.filterwarnings(
+        "ignore", message=".*(will run with no optimizer|have no `validation_step`)"
+    )
     warnings.filterwarnings("ignore", category=PossibleUserWarning)
     return Trainer(
         accelerator=hardware.device,

@@ -73,31 +73,11 @@ class WandbMirror(Mirror):
             self.run.log({f"figures/{file.stem}": wandb.Image(str(file)) for file in files})
 
     def log_result(self, result: dict[str, Any]) -> None:
-        import wandb
-
-        classes, report = result["classes"], result["per_class"]
-        cells = [
-            [true, predicted, count]
-            for true, counts in zip(classes, result["confusion_matrix"], strict=True)
-            for predicted, count in zip(classes, counts, strict=True)
-        ]
-        # The columns of wandb.plot.confusion_matrix, which would count the windows again.
-        columns = ["Actual", "Predicted", "nPredictions"]
-        chart = wandb.plot_table(
-            "wandb/confusion_matrix/v1",
-            wandb.Table(list(columns), cells),
-            fields={column: column for column in columns},
-            string_fields={"title": "Test windows" + " (simulated)" * result["simulated"]},
-        )
-        per_class = wandb.Table(
-            ["class", *report[classes[0]]], [[name, *report[name].values()] for name in classes]
-        )
         self.run.log(
             {
                 **{f"test/{name}": value for name, value in result["metrics"].items()},
                 **{f"audit/{name}": value for name, value in result["audit"].items()},
-                "test/confusion_matrix": chart,
-                "test/per_class": per_class,
+                **(_class_tables(result) if result["task"] == "classification" else {}),
                 "parameters": result["parameters"],
                 "saw_test_inputs": result["saw_test_inputs"],
                 "fit": result["fit"],
@@ -120,3 +100,26 @@ class WandbMirror(Mirror):
         if self.mode == "online":
             raise InputError("logger.mode=online needs an account. Run `wandb login` first.")
         return "offline"
+
+
+def _class_tables(result: dict[str, Any]) -> dict[str, Any]:
+    import wandb
+
+    classes, report = result["classes"], result["per_class"]
+    cells = [
+        [true, predicted, count]
+        for true, counts in zip(classes, result["confusion_matrix"], strict=True)
+        for predicted, count in zip(classes, counts, strict=True)
+    ]
+    # The columns of wandb.plot.confusion_matrix, which would count the windows again.
+    columns = ["Actual", "Predicted", "nPredictions"]
+    chart = wandb.plot_table(
+        "wandb/confusion_matrix/v1",
+        wandb.Table(list(columns), cells),
+        fields={column: column for column in columns},
+        string_fields={"title": "Test windows" + " (simulated)" * result["simulated"]},
+    )
+    per_class = wandb.Table(
+        ["class", *report[classes[0]]], [[name, *report[name].values()] for name in classes]
+    )
+    return {"test/confusion_matrix": chart, "test/per_class": per_class}

@@ -34,7 +34,8 @@ def plan_folds(splitter: Splitter, catalog: Catalog, settings: Settings) -> list
             own = fix_sizes(own, catalog, split, window, settings.seed)
         stretches = in_samples(own, catalog)
         trained = set(stretches.filter(role="train")["label"])
-        if absent := [name for name in catalog.classes if name not in trained]:
+        absent = [name for name in catalog.classes if name not in trained]
+        if absent and splitter.trains_on_every_class:
             raise Declined(
                 f"Fold {number} of split={split.name} has no {listed(absent, 4)} to train on, "
                 f"so its score would mislead. {without_classes(catalog.classes, absent)}"

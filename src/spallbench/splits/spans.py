@@ -31,6 +31,7 @@ class Splitter(ABC):
     folds: int | None = None
 
     may_share_samples = False
+    trains_on_every_class = True
 
     @abstractmethod
     def split(self, catalog: Catalog, window: WindowSpec, seed: int) -> pl.DataFrame:

@@ -52,6 +52,7 @@ class WindowDataModule(LightningDataModule):
         super().__init__()
         self.catalog, self.settings = catalog, settings
         self.feed: Feed = "labelled"
+        self.length = settings.model.window
         length, stretches = settings.model.window, in_samples(spans, catalog).sort("index", "first")
         self._epochs = Epochs(catalog, stretches.filter(role="train"), settings)
         # Many labelled validation windows would defeat a study of few labels.
@@ -88,6 +89,14 @@ class WindowDataModule(LightningDataModule):
         first = self.val.take(np.unique(self.labels(self.val), return_index=True)[1])
         return self._batches(first, self._cut).make(first)
 
+    def test_batch(self, numbers: list[int]) -> Batch:
+        chosen = self.test.take(np.array(numbers))
+        return self._batches(chosen, self._cut_with_test_noise, labelled=False).make(chosen)
+
+    def training_shaft_hz(self) -> float:
+        """The median over the training recordings, at the first channel; NaN if any lacks it."""
+        return float(np.median(self._kinematics[self._epochs.stretches["index"].to_numpy(), 0, 0]))
+
     def train_dataloader(self) -> Batches:
         """One epoch's batches. The Trainer must ask again for each epoch."""
         epoch = self.trainer.current_epoch if self.trainer else 0
@@ -96,7 +105,7 @@ class WindowDataModule(LightningDataModule):
         return self._batches(
             self.training_windows(epoch),
             lambda windows: augment(self._cut(windows), gain, snr_db, chance),
-            labelled=self.feed != "unlabelled",
+            labelled=self.feed in ("labelled", "once"),
         )
 
     def val_dataloader(self) -> Batches:

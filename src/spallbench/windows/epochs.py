@@ -11,15 +11,16 @@ from spallbench.settings import Settings
 from spallbench.windows.placement import Windows, at_random_offsets, on_grid
 from spallbench.windows.scarcity import impose_imbalance, keep_share, rebalance
 
-# The labelled windows; each of those just once; or all windows, chosen without regard to labels.
-Feed = Literal["labelled", "once", "unlabelled"]
+# The labelled windows; each of those just once; windows chosen without regard to labels; or all
+# the training samples, end to end.
+Feed = Literal["labelled", "once", "unlabelled", "whole"]
 
 
 class Epochs:
     def __init__(self, catalog: Catalog, stretches: pl.DataFrame, settings: Settings) -> None:
         self.stretches, self.settings, data = stretches, settings, settings.data
         self._class_index = catalog.recordings["class_index"].to_numpy()
-        self._usual_size = data.windows_per_class * len(catalog.classes)
+        self._usual_size = data.windows_per_class * stretches["class_index"].n_unique()
         length, few_labels = settings.model.window, data.label_fraction < 1
         self._scarce = bool(settings.split.train_size or few_labels or data.imbalance)
         self._grid = on_grid(stretches, length, data.step) if data.step else None
@@ -45,6 +46,8 @@ class Epochs:
 
     def shuffled(self, epoch: int, feed: Feed) -> Windows:
         chance, method = self.generator("order", epoch), self.settings.data.rebalance
+        if feed == "whole":
+            return on_grid(self.stretches, self.settings.model.window, self.settings.model.window)
         if feed == "unlabelled":
             windows = self._grid or self._drawn([self.stretches], self._usual_size, epoch)
         else:

@@ -16,16 +16,18 @@ log = logging.getLogger(__name__)
 _ROLES = {"train", "training", "test", "testing", "val", "valid", "validation"}
 
 
-def list_files(root: Path, pattern: str | None, manifest: str | None) -> list[Listing]:
+def list_files(
+    root: Path, pattern: str | None, manifest: str | None, labelled: bool = True
+) -> list[Listing]:
     if pattern and manifest:
         raise InputError("Set data.pattern or data.manifest, not both.")
     if pattern:
-        entries = by_pattern(root, pattern)
+        entries = by_pattern(root, pattern, labelled)
     elif manifest or (root / "manifest.csv").is_file():
         path = Path(manifest or "manifest.csv").expanduser()
-        entries = by_manifest(root, root / path if (root / path).is_file() else path)
+        entries = by_manifest(root, root / path if (root / path).is_file() else path, labelled)
     else:
-        entries = _by_subfolder(root)
+        entries = _by_subfolder(root, labelled)
     # "Inner" and "inner" are one class, and 2 and 2.0 one load.
     spelling: dict[tuple[str, object], str] = {}
     for entry in entries:
@@ -40,16 +42,22 @@ def _sense(key: str, value: str) -> object:
     return float(value.replace(",", ".")) if is_amount else value.casefold()
 
 
-def _by_subfolder(root: Path) -> list[Listing]:
+def _by_subfolder(root: Path, labelled: bool) -> list[Listing]:
     entries, skipped = [], []
     for path in files_under(root):
         name = path.relative_to(root).as_posix()
-        if "/" in name and path.suffix.lower() in READERS and path.stem.lower() != "readme":
-            entries.append(Listing(name, path, {"label": name.partition("/")[0]}, str(path)))
+        if (
+            ("/" in name or not labelled)
+            and path.suffix.lower() in READERS
+            and path.stem.lower() != "readme"
+        ):
+            label = name.partition("/")[0] if labelled else ""
+            entries.append(Listing(name, path, {"label": label}, str(path)))
         else:
             skipped.append(name)
     if skipped:
-        log.info("Skipped, as not recordings in a class's subfolder: %s", listed(skipped, 5))
+        place = " in a class's subfolder" * labelled
+        log.info("Skipped, as not recordings%s: %s", place, listed(skipped, 5))
     if roles := {entry.fields["label"].lower() for entry in entries} & _ROLES:
         raise InputError(
             f"The subfolder {min(roles)} of {root} would become a class. Point data.root at the "

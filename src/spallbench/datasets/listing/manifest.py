@@ -9,14 +9,15 @@ from spallbench.datasets.listing.entry import Listing, field_name, with_unit
 from spallbench.errors import InputError
 
 
-def by_manifest(root: Path, manifest: Path) -> list[Listing]:
+def by_manifest(root: Path, manifest: Path, labelled: bool) -> list[Listing]:
+    needed = ["file", "label"] if labelled else ["file"]
     try:
         text = manifest.read_text(encoding="utf-8-sig")
     except FileNotFoundError as error:
         raise InputError(f"data.manifest={manifest} is neither here nor in {root}.") from error
     except UnicodeDecodeError as error:
         raise InputError(f"{manifest} is not UTF-8 text. Save it as CSV UTF-8.") from error
-    header_line, separator, headings = _manifest_header(text, manifest)
+    header_line, separator, headings = _manifest_header(text, manifest, needed)
     keys = [field_name(heading) for heading in headings]
     units = [re.sub(r"^[^(\[]*[(\[]?|[)\]]\s*$", "", heading) for heading in headings]
     entries: dict[str, Listing] = {}
@@ -31,9 +32,9 @@ def by_manifest(root: Path, manifest: Path) -> list[Listing]:
             for key, cell, unit in zip(keys, cells, units, strict=False)
             if key and cell
         }
-        if any(cells[len(keys) :]) or not {"file", "label"} <= fields.keys():
+        if any(cells[len(keys) :]) or not set(needed) <= fields.keys():
             raise InputError(
-                f"{origin} needs a file and a label, and no more cells than the header."
+                f"{origin} needs a {' and a '.join(needed)}, and no more cells than the header."
             )
         file = fields.pop("file").replace("\\", "/")
         path = next((p for p in (root / file, manifest.parent / file) if p.is_file()), None)
@@ -48,16 +49,16 @@ def by_manifest(root: Path, manifest: Path) -> list[Listing]:
     return list(entries.values())
 
 
-def _manifest_header(text: str, manifest: Path) -> tuple[int, str, list[str]]:
+def _manifest_header(text: str, manifest: Path, needed: list[str]) -> tuple[int, str, list[str]]:
     for number, line in enumerate(text.split("\n")[:100], start=1):
         for separator in ",;\t|":
             cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
             keys = [field_name(cell) for cell in cells]
-            if {"file", "label"} <= set(keys):
+            if set(needed) <= set(keys):
                 if twice := [key for key in keys if key and keys.count(key) > 1]:
                     raise InputError(f"{manifest} has two columns for {twice[0]}. Remove one.")
                 return number, separator, cells
     raise InputError(
-        f"{manifest} needs a header with the columns file and label. It may also have bearing, "
-        "condition, rpm, rate and channel."
+        f"{manifest} needs a header with the columns {' and '.join(needed)}. "
+        "It may also have bearing, condition, rpm, rate, channel and time."
     )

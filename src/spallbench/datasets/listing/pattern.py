@@ -12,10 +12,12 @@ from spallbench.errors import InputError, listed
 log = logging.getLogger(__name__)
 
 
-def by_pattern(root: Path, pattern: str) -> list[Listing]:
+def by_pattern(root: Path, pattern: str, labelled: bool) -> list[Listing]:
     """`{field}`, `{field:regex}` and `*` each match part of one folder's or file's name."""
     pieces = re.split(r"(\{\w+(?::[^{}]+)?\}|\*)", pattern)
     shortest, longest = (_expression(pieces, pattern, lazy) for lazy in ("?", ""))
+    if labelled and "label" not in shortest.groupindex:
+        raise InputError(f"data.pattern={pattern} needs the field {{label}}.")
     units = {
         field_name(field[1:-1].partition(":")[0]): unit[0]
         for field, after in zip(pieces[1::2], pieces[2::2], strict=True)
@@ -58,6 +60,4 @@ def _expression(pieces: list[str], pattern: str, lazy: str) -> re.Pattern[str]:
         expression = re.compile("".join(parts), re.IGNORECASE)
     except re.error as error:
         raise InputError(f"data.pattern={pattern} is not valid: {error.msg}.") from error
-    if "label" not in expression.groupindex:
-        raise InputError(f"data.pattern={pattern} needs the field {{label}}.")
     return expression

@@ -53,6 +53,12 @@ class Folder(Reader):
     def find(self, root: Path) -> list[Recording]:
         return [self._recording(entry) for entry in list_files(root, self.pattern, self.manifest)]
 
+    def find_snapshots(self, root: Path) -> list[Recording]:
+        entries = list_files(root, self.pattern, self.manifest, labelled=False)
+        # Unless told otherwise, the files are one run, whatever their subfolders.
+        named = (e._replace(fields={"bearing": root.name, "label": ""} | e.fields) for e in entries)
+        return [self._recording(entry) for entry in named]
+
     def read(self, recording: Recording, channels: Sequence[str]) -> Signals:
         if recording.address and list(channels) != [ONLY_CHANNEL]:
             raise InputError("The manifest and data.channels both choose a channel. Keep one.")

@@ -10,6 +10,7 @@ from spallbench.datasets.formats.delimited import Table
 from spallbench.datasets.reader import (
     About,
     Fault,
+    LifeMarks,
     Reader,
     Recording,
     Row,
@@ -33,11 +34,12 @@ _STARTS = {
 _INTERVAL = timedelta(minutes=10)
 # Snapshot numbers in run 2. Between the spans the state is unsure; the last two are dead.
 _RUN_2_SNAPSHOTS, _HEALTHY, _FAULTY = 984, range(1, 501), range(533, 983)
+_CALIBRATED_UNTIL, _EARLY_UNTIL = 300, 700
 
 
 class Ims(Reader):
     folder = library_name = "ims"
-    equal_lengths = True
+    equal_lengths = runs_to_failure = True
     about = About(
         "IMS, University of Cincinnati",
         "NASA open data; cite the data set",
@@ -78,6 +80,14 @@ class Ims(Reader):
             raise InputError("Only run 1 has a second axis. Choose data.channels without _y.")
         columns = [per_bearing * (int(name[7]) - 1) + name.endswith("_y") for name in channels]
         return Signals(table.numbers([numbers[column] for column in columns]))
+
+    def life_marks(self, recordings: Sequence[Recording], channels: Sequence[str]) -> LifeMarks:
+        if any(recording.tags["run"] != 2 for recording in recordings):
+            return LifeMarks(healthy_until=0.3)
+        numbers = _CALIBRATED_UNTIL, _HEALTHY.stop, _FAULTY.start, _EARLY_UNTIL
+        marks = LifeMarks(*((_STARTS[2] + (n - 1) * _INTERVAL).strftime(_NAME) for n in numbers))
+        # The other bearings pick the fault up later, and nobody has said when.
+        return marks if "bearing1" in channels else LifeMarks(marks.healthy_until)
 
     def from_library(self, rows: Sequence[Row]) -> list[Recording]:
         return [

@@ -189,6 +189,7 @@ def _recording(row: Row) -> Recording:
         rpm=rpm,
         faults=None if {"unknown", "bearing"} & set(types) else faults,
         time=row.get("time_s"),
+        position=row.get("time_s"),
         sensors={channel["channel"]: _sensor(channel) for channel in row["channels"]},
         address=row["recording_id"],
     )

@@ -15,6 +15,7 @@ from spallbench.datasets.formats.delimited import Table
 from spallbench.datasets.reader import (
     About,
     Fault,
+    LifeMarks,
     Reader,
     Recording,
     Row,
@@ -51,15 +52,11 @@ _RUNS = {
 }
 
 
-@dataclass(config=ConfigDict(extra="forbid"))
-class Xjtu(Reader):
-    """No onsets are published, so a run's first files count as healthy and its last as failed."""
-
-    healthy_files: PositiveInt
-    failed_files: PositiveInt
+class XjtuLife(Reader):
+    """Every file of each run. No onsets are published, so none has a label."""
 
     folder, library_name = "xjtu", "xjtu_sy"
-    equal_lengths = True
+    equal_lengths = runs_to_failure = True
     about = About(
         "XJTU-SY",
         "no licence stated; cite the paper",
@@ -69,12 +66,12 @@ class Xjtu(Reader):
         "https://github.com/WangBiaoXJTU/xjtu-sy-bearing-datasets",
     )
 
-    def __post_init__(self) -> None:
+    def __init__(self) -> None:
         self.sensors = {axis: Sensor(orders=_ORDERS) for axis in ("horizontal", "vertical")}
 
     def documented(self) -> list[Recording]:
         files = ((run, n + 1, None) for run, (count, _) in _RUNS.items() for n in range(count))
-        return [recording for recording, _ in self._ends(files)]
+        return [recording for recording, _ in self._kept(files)]
 
     def find(self, root: Path) -> list[Recording]:
         files = [
@@ -82,7 +79,7 @@ class Xjtu(Reader):
             for path in files_under(root, ".csv")
             if path.stem.isdecimal() and (run := _run(path.parent.name))
         ]
-        return [replace(recording, file=path) for recording, path in self._ends(files)]
+        return [replace(recording, file=path) for recording, path in self._kept(files)]
 
     def read(self, recording: Recording, channels: Sequence[str]) -> Signals:
         table = Table(recording.path())
@@ -92,9 +89,29 @@ class Xjtu(Reader):
         files = [
             (run, r["snapshot"], r["recording_id"]) for r in rows if (run := _run(r["run_id"]))
         ]
-        return [replace(recording, address=name) for recording, name in self._ends(files)]
+        return [replace(recording, address=name) for recording, name in self._kept(files)]
 
-    def _ends(self, files: Iterable[tuple[str, int, Where]]) -> Iterator[tuple[Recording, Where]]:
+    def life_marks(self, recordings: Sequence[Recording], channels: Sequence[str]) -> LifeMarks:
+        """The first hour: the least that gives 20 calibration scores."""
+        return LifeMarks(healthy_until="60")
+
+    def _kept(self, files: Iterable[tuple[str, int, Where]]) -> Iterator[tuple[Recording, Where]]:
+        return ((_recording(run, number, None), where) for run, number, where in files)
+
+
+@dataclass(config=ConfigDict(extra="forbid"))
+class Xjtu(XjtuLife):
+    """For classifiers, a run's first files count as healthy and its last as failed."""
+
+    healthy_files: PositiveInt
+    failed_files: PositiveInt
+
+    runs_to_failure = False
+
+    def __post_init__(self) -> None:
+        XjtuLife.__init__(self)
+
+    def _kept(self, files: Iterable[tuple[str, int, Where]]) -> Iterator[tuple[Recording, Where]]:
         files, last = list(files), defaultdict[str, int](int)
         for run, number, _ in files:
             last[run] = max(last[run], number)
@@ -118,15 +135,20 @@ def _run(folder_name: str) -> str | None:
     return match[1] if match and match[1] in _RUNS else None
 
 
-def _recording(run: str, number: int, faults: tuple[Fault, ...]) -> Recording:
+def _recording(run: str, number: int, faults: tuple[Fault, ...] | None) -> Recording:
     condition, rpm = _CONDITIONS[run[0]]
     return Recording(
         name=f"Bearing{run}/{number:04}",
         bearing=f"Bearing{run}",
         fs=25_600,
-        tags={"fault": parts_label(faults), "run": f"Bearing{run}", "rpm": rpm},
+        tags={
+            **({} if faults is None else {"fault": parts_label(faults)}),
+            "run": f"Bearing{run}",
+            "rpm": rpm,
+        },
         condition=condition,
         rpm=rpm,
         faults=faults,
         time=60.0 * (number - 1),
+        position=number,
     )

@@ -13,7 +13,7 @@ _STRIDE = 4
 
 
 class Maps(NamedTuple):
-    """Both are affine. `down(copies)` makes an encoder whose output is `copies` codes wide."""
+    """Neither has an activation. `down(copies)` makes an encoder for `copies` codes at once."""
 
     down: Callable[[int], nn.Module]
     up: nn.Module
@@ -48,10 +48,43 @@ class SideBySide(nn.ModuleList):
         return torch.cat([branch(inputs) for branch in self], dim=1)
 
 
+def recurrent(shape: Shape, size: int) -> Maps:
+    """An LSTM that sums up the sequence in its last state. Any later layer is dense."""
+    if len(shape) == 1:
+        return dense(shape, size)
+    return Maps(lambda copies: LstmDown(shape[0], size, copies), LstmUp(size, *shape), (size,))
+
+
+class LstmDown(nn.Module):
+    def __init__(self, channels: int, size: int, copies: int) -> None:
+        super().__init__()
+        self.lstm, self.output = (
+            nn.LSTM(channels, size, batch_first=True),
+            nn.Linear(size, copies * size),
+        )
+
+    def forward(self, inputs: torch.Tensor) -> torch.Tensor:
+        return self.output(self.lstm(inputs.mT)[0][:, -1])
+
+
+class LstmUp(nn.Module):
+    """Unrolls the sequence backwards, so that it starts with what the encoder saw last."""
+
+    def __init__(self, size: int, channels: int, length: int) -> None:
+        super().__init__()
+        self.lstm, self.output = nn.LSTM(size, size, batch_first=True), nn.Linear(size, channels)
+        self.length = length
+
+    def forward(self, code: torch.Tensor) -> torch.Tensor:
+        states, _ = self.lstm(code[:, None].expand(-1, self.length, -1))
+        return self.output(states.flip(1)).mT
+
+
 ENCODERS: dict[str, Callable[[Shape, int], Maps]] = {
     "dense": dense,
     "conv": partial(convolutional, [9]),
     "multiscale": partial(convolutional, [5, 9, 17, 33]),
+    "lstm": recurrent,
 }
 
 

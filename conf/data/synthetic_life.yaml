@@ -1,0 +1,17 @@
+# A simulated run to failure, with a snapshot every ten minutes.
+defaults:
+  - override /split@_global_.split: life
+
+_target_: spallbench.datasets.readers.synthetic_life.SyntheticLife
+simulated: true
+only_simulated: true
+simulation:
+  seconds: 1.0
+channels: [DE]  # DE, FE
+label: fault
+snapshots: 300
+fs: 12000
+rpm: 1800
+fault: outer          # inner, ball, cage; none for a healthy run
+onset: 0.6            # as a fraction of the run
+strength: [0.2, 2.0]  # the impacts' RMS at the onset and at the end; healthy rolling has 0.5

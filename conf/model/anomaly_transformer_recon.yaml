@@ -1,0 +1,5 @@
+defaults:
+  - anomaly_transformer
+
+scoring:
+  temperature: 0.0

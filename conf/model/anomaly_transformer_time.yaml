@@ -1,0 +1,5 @@
+defaults:
+  - anomaly_transformer
+
+domain: waveform
+tokens: 100

@@ -1,0 +1,4 @@
+defaults:
+  - anomaly_transformer_recon
+
+trained: false

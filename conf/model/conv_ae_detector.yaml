@@ -1,0 +1,5 @@
+defaults:
+  - ae_detector
+
+encoder: conv
+sizes: [32, 16]

@@ -1,0 +1,4 @@
+defaults:
+  - rms
+
+_target_: spallbench.models.detectors.envelope.Envelope

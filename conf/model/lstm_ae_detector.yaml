@@ -1,0 +1,5 @@
+defaults:
+  - ae_detector
+
+encoder: lstm
+sizes: [32]

@@ -1,0 +1,33 @@
+"""How strongly a signal's envelope beats at given rates."""
+
+import numpy as np
+from scipy import fft, signal
+
+# As fractions of the Nyquist frequency: impacts ring at resonances, wherever a machine has them.
+BANDS = ((0.1, 0.8), (0.1, 0.3), (0.3, 0.55), (0.55, 0.8))
+_TOLERANCE = 0.02  # for slip, and for a speed that is stated only roughly
+_HARMONICS = (1, 2)
+
+
+def modulation_depths(windows: np.ndarray, cycles: np.ndarray) -> np.ndarray:
+    """For (..., samples) and the (..., lines) of cycles in a window, returns (..., bands, lines).
+
+    A depth is the squared envelope's line over its mean, so the signal's level does not matter.
+    """
+    spectrum = fft.rfft(windows)
+    depths = []
+    for low, high in BANDS:
+        band = spectrum[..., round(low * spectrum.shape[-1]) : round(high * spectrum.shape[-1])]
+        # The band alone, shifted down, has the same envelope in fewer samples.
+        power = np.abs(fft.ifft(band, fft.next_fast_len(2 * band.shape[-1]))) ** 2
+        relative = power / power.mean(axis=-1, keepdims=True).clip(np.finfo(power.dtype).tiny) - 1
+        taper = signal.get_window("hann", power.shape[-1])
+        lines = 2 * np.abs(fft.rfft(relative * taper)) / taper.sum()
+        depths.append(np.linalg.norm([_peaks(lines, h * cycles) for h in _HARMONICS], axis=0))
+    return np.stack(depths, axis=-2)
+
+
+def _peaks(lines: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    lines = lines[..., None, : int(centres.max() * (1 + _TOLERANCE)) + 2]
+    distance = np.abs(np.arange(lines.shape[-1]) - centres[..., None])
+    return np.where(distance <= _TOLERANCE * centres[..., None] + 0.5, lines, 0).max(axis=-1)

@@ -1,0 +1,85 @@
+"""The Anomaly Transformer (Xu et al., ICLR 2022), on a spectrum for each revolution."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import torch
+from torch import nn
+
+from spallbench.models.detectors.anomaly_attention import AnomalyLayer, Associations, symmetric_kl
+from spallbench.models.detectors.detector import Setup
+from spallbench.models.detectors.sequences import SequenceDetector
+
+
+class AnomalyTransformer(SequenceDetector):
+    """Reconstructs its tokens, while a minimax game pushes its attention off a narrow prior."""
+
+    places: torch.Tensor
+
+    def __init__(
+        self,
+        setup: Setup,
+        width: int = 64,
+        heads: int = 4,
+        layers: int = 3,
+        inner_width: int = 64,
+        discrepancy_weight: float = 3,
+        **tokens: Any,
+    ) -> None:
+        super().__init__(setup, **tokens)
+        if min(width, heads, layers, inner_width) < 1 or width % heads or discrepancy_weight < 0:
+            raise ValueError(
+                "the sizes must be above 0, width a multiple of heads, and discrepancy_weight "
+                "0 or more"
+            )
+        self.discrepancy_weight = discrepancy_weight
+        self.embedding = nn.Conv1d(
+            self.size, width, 3, padding=1, padding_mode="circular", bias=False
+        )
+        nn.init.kaiming_normal_(self.embedding.weight)
+        self.register_buffer("places", _sinusoids(self.length, width), persistent=False)
+        self.layers = nn.ModuleList(
+            AnomalyLayer(self.length, width, heads, inner_width) for _ in range(layers)
+        )
+        self.output = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, self.size))
+
+    def attend(self, sequences: torch.Tensor) -> tuple[torch.Tensor, list[Associations]]:
+        """Each token's mean squared error, and each layer's associations."""
+        states, associations = self.embedding(sequences.mT).mT + self.places, []
+        for layer in self.layers:
+            states, pair = layer(states)
+            associations.append(pair)
+        return (self.output(states) - sequences).square().mean(dim=-1), associations
+
+    def losses(self, standardised: torch.Tensor) -> dict[str, torch.Tensor]:
+        """The two phases of the minimax game share one step, so their losses are added."""
+        errors, associations = self.attend(standardised)
+        fitting_prior = discrepancy((p, s.detach()) for p, s in associations).mean()
+        fleeing_prior = discrepancy((p.detach(), s) for p, s in associations).mean()
+        return {
+            "loss": 2 * errors.mean() + self.discrepancy_weight * (fitting_prior - fleeing_prior),
+            "reconstruction": errors.mean(),
+            "discrepancy": fitting_prior,
+        }
+
+    def sequence_scores(self, sequences: torch.Tensor, temperature: float = 1) -> torch.Tensor:
+        """At 1 the published score; at 0 the mean error alone; the original's code has 150."""
+        errors, associations = self.attend(sequences)
+        return weighted_errors(errors, discrepancy(associations), temperature)
+
+
+def discrepancy(associations: Iterable[tuple[torch.Tensor, torch.Tensor]]) -> torch.Tensor:
+    """Of each token, as the mean over layers and heads."""
+    return torch.stack([symmetric_kl(*pair) for pair in associations]).mean(dim=(0, 2))
+
+
+def weighted_errors(
+    errors: torch.Tensor, discrepancies: torch.Tensor, temperature: float
+) -> torch.Tensor:
+    return ((-temperature * discrepancies).softmax(dim=-1) * errors).sum(dim=-1)
+
+
+def _sinusoids(tokens: int, width: int) -> torch.Tensor:
+    feature = torch.arange(width)
+    angle = torch.arange(tokens)[:, None] / 10_000 ** (feature // 2 * 2 / width)
+    return torch.where(feature % 2 == 0, angle.sin(), angle.cos())

@@ -1,0 +1,62 @@
+"""What every detector is."""
+
+from abc import ABC, abstractmethod
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import nn
+
+
+class Setup(NamedTuple):
+    channels: int
+    window: int
+    fs: float
+    shaft_hz: float  # NaN where unknown
+
+
+class Signals(NamedTuple):
+    windows: torch.Tensor  # (batch, channels, samples)
+    shaft_hz: torch.Tensor  # (batch, channels)
+    orders: torch.Tensor  # (batch, channels, 4), as in FaultOrders
+
+
+class Detector(nn.Module, ABC):
+    """Turns a window into items of features, such as a token for each revolution, and scores them.
+
+    Each feature is standardised by healthy training data and never by the window's own level,
+    since a rise in energy is what a fault brings.
+    """
+
+    mean: torch.Tensor
+    deviation: torch.Tensor
+
+    def __init__(self, features: int, crop: int) -> None:
+        """A training step sees `crop` samples of each window."""
+        super().__init__()
+        self.crop = crop
+        self.register_buffer("mean", torch.zeros(features))
+        self.register_buffer("deviation", torch.ones(features))
+
+    @abstractmethod
+    def features(self, signals: Signals) -> torch.Tensor:
+        """(batch, items, features)."""
+
+    @abstractmethod
+    def score(self, standardised: torch.Tensor, *args: Any, **kwargs: Any) -> torch.Tensor:
+        """(batch, kinds of evidence). A window's score is the largest; higher is less healthy."""
+
+    def losses(self, standardised: torch.Tensor) -> dict[str, torch.Tensor]:
+        """For a detector with parameters: `loss`, which is minimised, and what else to log."""
+        raise NotImplementedError(f"{type(self).__name__} has parameters, so it needs losses().")
+
+    def forward(self, signals: Signals) -> torch.Tensor:
+        return (self.features(signals) - self.mean) / self.deviation
+
+    def failing_part(self, evidence: np.ndarray) -> str | None:
+        """From a row of `score`, if the detector can tell."""
+        return None
+
+    def facts(self) -> dict[str, Any]:
+        """What it adds to result.json."""
+        return {}

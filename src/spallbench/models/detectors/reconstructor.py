@@ -1,0 +1,41 @@
+"""The conventional detectors: an autoencoder's error on the transformer's tokens."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import torch
+
+from spallbench.models.autoencoders.stack import Stack
+from spallbench.models.detectors.detector import Setup
+from spallbench.models.detectors.sequences import SequenceDetector
+
+
+class Reconstructor(SequenceDetector):
+    """A dense encoder takes each token alone; the others run along the sequence."""
+
+    def __init__(
+        self,
+        setup: Setup,
+        encoder: str = "dense",
+        sizes: Sequence[int] = (32, 4),
+        masking: float = 0,
+        noise: float = 0,
+        penalties: Mapping[str, float] | None = None,
+        **tokens: Any,
+    ) -> None:
+        super().__init__(setup, **tokens)
+        self.span = 1 if encoder == "dense" else self.length
+        shape = (self.size, self.span)
+        self.stack = Stack(shape, encoder, sizes, "relu", "linear", masking, noise, penalties)
+
+    def losses(self, standardised: torch.Tensor) -> dict[str, torch.Tensor]:
+        objective, error = self.stack.losses(self._samples(standardised))
+        return {"loss": objective, "reconstruction": error}
+
+    def sequence_scores(self, sequences: torch.Tensor) -> torch.Tensor:
+        samples = self._samples(sequences)
+        errors = (self.stack.reconstruct(samples) - samples).square()
+        return errors.reshape(len(sequences), -1).mean(dim=1)
+
+    def _samples(self, sequences: torch.Tensor) -> torch.Tensor:
+        return sequences.reshape(-1, self.span, self.size).mT

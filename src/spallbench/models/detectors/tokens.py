@@ -1,0 +1,58 @@
+"""From a window to a sequence of tokens: a spectrum for each revolution, or the samples."""
+
+import math
+
+import torch
+from torch import nn
+
+from spallbench.errors import Declined
+from spallbench.models.detectors.detector import Setup
+
+
+class RotationTokens(nn.Module):
+    """The amplitude spectrum of every stretch of `revolutions`, with half of each overlapping.
+
+    Bin k is the shaft order k / revolutions. `bands` pools the bins by root mean square.
+    """
+
+    def __init__(self, setup: Setup, revolutions: float, bands: int | None, log: bool) -> None:
+        super().__init__()
+        if math.isnan(setup.shaft_hz):
+            raise Declined(
+                "This model cuts the signal into revolutions, and the data state no shaft speed. "
+                "For your own folder, set data.rpm."
+            )
+        self.length = round(revolutions * setup.fs / setup.shaft_hz)
+        if self.length < 4 or (bands is not None and bands < 1):
+            raise ValueError(
+                "revolutions must span at least 4 samples, and bands be null or above 0"
+            )
+        self.hop, self.log = self.length // 2, log
+        self.bins = min(bands or self.hop, self.hop)
+        self.size = setup.channels * self.bins
+
+    def forward(self, windows: torch.Tensor) -> torch.Tensor:
+        stretches = windows.unfold(-1, self.length, self.hop)
+        taper = torch.hann_window(self.length, device=windows.device)
+        centred = stretches - stretches.mean(dim=-1, keepdim=True)
+        amplitudes = 2 * torch.fft.rfft(centred * taper)[..., 1:].abs() / taper.sum()
+        if self.bins < self.hop:
+            band = torch.arange(self.hop, device=windows.device) * self.bins // self.hop
+            members = nn.functional.one_hot(band).to(amplitudes)
+            amplitudes = (amplitudes.square() @ (members / members.sum(dim=0))).sqrt()
+        if self.log:
+            amplitudes = amplitudes.clamp_min(1e-30).log()
+        return amplitudes.transpose(1, 2).flatten(2)
+
+
+class SampleTokens(nn.Module):
+    """Each sample is a token."""
+
+    length = hop = 1
+
+    def __init__(self, setup: Setup) -> None:
+        super().__init__()
+        self.size = setup.channels
+
+    def forward(self, windows: torch.Tensor) -> torch.Tensor:
+        return windows.mT

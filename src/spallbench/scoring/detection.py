@@ -1,0 +1,44 @@
+"""Thresholds, alarms and the scores of a detector. No flag is ever adjusted by the labels."""
+
+import math
+
+import numpy as np
+import torch
+from numpy.lib.stride_tricks import sliding_window_view
+from torchmetrics.functional.classification import binary_auroc, binary_average_precision
+
+from spallbench.scoring.classification import class_report
+
+
+def threshold_from(calibration: np.ndarray, false_alarm_rate: float, min_sigmas: float) -> float:
+    """The conformal quantile of healthy scores, and at least `min_sigmas` above their mean.
+
+    With few scores the quantile is their maximum, which a long healthy run would pass too often.
+    """
+    rank = math.ceil(round((len(calibration) + 1) * (1 - false_alarm_rate), 9))
+    quantile = np.sort(calibration)[min(rank, len(calibration)) - 1]
+    floor = calibration.mean() + min_sigmas * calibration.std(ddof=1) if min_sigmas else -math.inf
+    return float(max(quantile, floor))
+
+
+def alarms(flagged: np.ndarray, consecutive: int) -> np.ndarray:
+    """True at each score that completes `consecutive` flags in a row."""
+    padded = np.concatenate([np.zeros(consecutive - 1, bool), flagged])
+    return sliding_window_view(padded, consecutive).min(axis=1)
+
+
+def detection_metrics(
+    faulty: np.ndarray, scores: np.ndarray, flagged: np.ndarray
+) -> dict[str, float | None]:
+    """Over the scores whose truth is known. None where a metric lacks healthy or faulty ones."""
+    confusion = np.bincount(2 * faulty + flagged, minlength=4).reshape(2, 2)
+    found, both = class_report(confusion, ["", "faulty"])["faulty"], confusion.sum(axis=1).all()
+    # torchmetrics would squash scores outside [0, 1] with a sigmoid, and tie the large ones.
+    ranks = np.unique(scores, return_inverse=True)[1] / max(len(scores), 1)
+    ranked = torch.tensor(ranks), torch.tensor(faulty).long()
+    return {
+        "auroc": binary_auroc(*ranked).item() if both else None,
+        "average_precision": binary_average_precision(*ranked).item() if both else None,
+        **{name: found[name] for name in ("precision", "recall", "f1")},
+        "false_alarm_rate": None if faulty.all() else float(flagged[~faulty].mean()),
+    }

@@ -1,0 +1,93 @@
+"""What is assumed of each recording under `split=life`."""
+
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+
+import numpy as np
+import polars as pl
+
+from spallbench.datasets.positions import position_of
+from spallbench.datasets.reader import LifeMarks
+from spallbench.dsp.flatness import DEAD_BELOW
+from spallbench.errors import InputError
+
+# A recording's `state`. Healthy and faulty ones are the truth for the metrics.
+BASELINE = "baseline"  # healthy, and for training or calibration
+HEALTHY, UNSURE, FAULTY, LATE = "healthy", "unsure", "faulty", "late"
+DEAD, UNMATCHED = "dead", "no healthy recording at its condition"
+
+
+def states_in_a_run(run: pl.DataFrame, presets: LifeMarks, own: LifeMarks) -> pl.DataFrame:
+    """`run` is in order. The user's `own` marks replace the data set's `presets`."""
+    if own.onset is not None:  # the spans around the preset onset go with it
+        presets = LifeMarks(presets.healthy_until)
+    starts: dict[str, int | None] = {}
+    for key, preset, mark in zip(LifeMarks._fields, presets, own, strict=True):
+        chosen = preset if mark is None else mark
+        starts[key] = None if chosen is None else _count_before(run, key, chosen, mark is not None)
+    tested, onset = starts["healthy_until"] or 0, starts["onset"]
+    if tested >= run.height:
+        raise InputError(
+            f"split.healthy_until={own.healthy_until or presets.healthy_until} leaves no snapshot "
+            f"of {run['bearing'][0]} to test; its last is {run['recording'][-1]}. "
+            "Choose an earlier one."
+        )
+    states = np.full(run.height, UNSURE, object)
+    if onset is not None:
+        unsure = onset if starts["unsure_from"] is None else starts["unsure_from"]
+        late = run.height if starts["early_until"] is None else starts["early_until"]
+        if onset < tested or not unsure <= onset <= late:
+            raise InputError(
+                "These must follow each other: split.healthy_until, unsure_from, onset and "
+                f"early_until. They are {_shown(presets, own)}."
+            )
+        states[:unsure], states[onset:late], states[late:] = HEALTHY, FAULTY, LATE
+    elif own.unsure_from is not None or own.early_until is not None:
+        raise InputError("split.unsure_from and split.early_until need split.onset too.")
+    states[:tested] = BASELINE
+    return _with_the_dead(run.with_columns(state=pl.Series(states.tolist())))
+
+
+def states_by_label(recordings: pl.DataFrame) -> pl.DataFrame:
+    """Of one condition. Against another's baseline, a change of load would pass for a fault."""
+    healthy = (pl.col("faults").list.len() == 0).fill_null(False)
+    rest = pl.when(healthy.any()).then(pl.lit(FAULTY)).otherwise(pl.lit(UNMATCHED))
+    return _with_the_dead(
+        recordings.with_columns(state=pl.when(healthy).then(pl.lit(BASELINE)).otherwise(rest))
+    )
+
+
+def _with_the_dead(group: pl.DataFrame) -> pl.DataFrame:
+    """Judged by the baseline alone, so that no test recording can change what is trained on."""
+    if not (baseline := group.filter(state=BASELINE)).height:
+        return group
+    usual = np.median(baseline["levels"].to_list(), axis=0)
+    dead = pl.Series((np.array(group["levels"].to_list()) < DEAD_BELOW * usual).any(axis=1))
+    return group.with_columns(state=pl.when(dead).then(pl.lit(DEAD)).otherwise("state"))
+
+
+def _count_before(run: pl.DataFrame, key: str, mark: str | float, from_user: bool) -> int:
+    """How many snapshots lie before the mark; a mark that ends a span counts its own."""
+    if isinstance(mark, float) and 0 < mark < 1:
+        return round(mark * run.height)
+    places, names = run["position"].to_numpy(), run["recording"].to_list()
+    place = _place(str(mark), names, places)
+    # A data set's own marks may lie outside a partial copy.
+    if place is None or (from_user and not places[0] <= place <= places[-1]):
+        raise InputError(
+            f"split.{key}={mark} is not within the run, which goes from {names[0]} to {names[-1]}. "
+            "Give a snapshot's name, or a fraction between 0 and 1."
+        )
+    return int(np.searchsorted(places, place, "right" if key.endswith("until") else "left"))
+
+
+def _place(mark: str, names: Sequence[str], places: np.ndarray) -> float | None:
+    for name, place in zip(names, places, strict=True):
+        path = PurePosixPath(name.casefold())
+        if mark.casefold() in (str(path), path.name, path.stem):
+            return place
+    return position_of(mark)
+
+
+def _shown(presets: LifeMarks, own: LifeMarks) -> str:
+    return ", ".join(str(a if b is None else b) for a, b in zip(presets, own, strict=True))

@@ -6,6 +6,6 @@ width: 64
 heads: 4
 layers: 3
 inner_width: 64
-discrepancy_weight: 3.0  # lambda
+discrepancy_weight: 0.001  # lambda. At the original 3, this size learns no reconstruction
 scoring:
-  temperature: 1.0       # of the tokens' weights; it needs no new fit
+  temperature: 1.0         # of the tokens' weights; it needs no new fit

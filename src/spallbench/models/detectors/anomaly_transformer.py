@@ -23,7 +23,7 @@ class AnomalyTransformer(SequenceDetector):
         heads: int = 4,
         layers: int = 3,
         inner_width: int = 64,
-        discrepancy_weight: float = 3,
+        discrepancy_weight: float = 0.001,
         **tokens: Any,
     ) -> None:
         super().__init__(setup, **tokens)

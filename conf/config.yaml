@@ -1,7 +1,7 @@
 defaults:
   - _self_
-  - split: time  # first, so that a data set or a model can choose another
   - trainer: default
+  - split: time  # before data and model, so that they can choose another
   - data: synthetic
   - model: mfcnn_gru
   - logger: wandb

@@ -1,5 +1,7 @@
 # Ten classes: healthy, and three drive-end faults at three sizes, at every load present.
 _target_: spallbench.datasets.readers.cwru.Cwru
+simulation:
+  seconds: 5.0
 channels: [DE]  # DE, FE, BA, or own_end: the sensor at the damaged bearing
 label: [fault, size]
 select:

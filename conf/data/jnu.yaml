@@ -1,4 +1,6 @@
 _target_: spallbench.datasets.readers.jnu.Jnu
+simulation:
+  seconds: 15.0
 channels: [vibration]
 label: fault
 select:

@@ -1,10 +1,10 @@
 # @package _global_
-# The original's size, lambda, rate and epochs, on every bin.
+# The original's size, lambda and learning rate.
 defaults:
   - anomaly_transformer@model
 
 model:
-  bands: null
+  revolutions: 1
   tokens: 100
   width: 512
   heads: 8
@@ -14,4 +14,3 @@ model:
 
 trainer:
   learning_rate: 0.0001
-  max_epochs: 10

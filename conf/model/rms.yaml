@@ -9,6 +9,6 @@ scaling: none    # detectors standardise by their healthy training data
 trained: true
 alarm:
   false_alarm_rate: 0.01  # the threshold is this quantile of the calibration scores,
-  min_sigmas: 4.0         # and at least so many standard deviations above their mean
+  min_sigmas: 3.0         # and at least this control limit, which is widened for few scores
   consecutive: 3          # flagged scores in a row raise the alarm
 scoring: {}

@@ -12,3 +12,6 @@ split:
 data:
   batch_size: 32
   windows_per_class: 512
+
+trainer:
+  max_epochs: 10  # with more, a network learns to copy its input, faults included

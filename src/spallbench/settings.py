@@ -165,7 +165,7 @@ class EstimatorSettings(ModelSettings):
 
 class AlarmSettings(Section):
     false_alarm_rate: Ratio
-    min_sigmas: NonNegativeFloat
+    min_sigmas: Annotated[float, Field(ge=0, le=30)]
     consecutive: Annotated[int, Field(ge=1, le=10_000)]
 
 

@@ -1,5 +1,7 @@
 """A detector's scores, with its threshold and alarms."""
 
+import math
+
 import numpy as np
 import polars as pl
 from matplotlib.axes import Axes
@@ -40,7 +42,8 @@ def draw_run(timeline: pl.DataFrame, threshold: float, title: str) -> bytes:
 def draw_recordings(timeline: pl.DataFrame, threshold: float, title: str) -> bytes:
     """A column for each recording, with its windows from left to right."""
     figure, panels = _panels(timeline, threshold, title)
-    parts = timeline.partition_by("role", "recording", maintain_order=True)
+    ordered = timeline.sort(pl.col("state") == "faulty", maintain_order=True)
+    parts = ordered.partition_by("role", "recording", maintain_order=True)
     for axes in panels:
         for place, part in enumerate(parts):
             label, colour = _STATES[part["state"][0]]
@@ -61,11 +64,17 @@ def _panels(timeline: pl.DataFrame, threshold: float, title: str) -> tuple[Figur
     usual = np.median(timeline.filter(role="calibration")["score"].to_numpy())
     gap = abs(threshold - usual) or 1
     if scores.max() > 10 * abs(threshold) > 0:
-        whole.set_yscale(
-            **{"value": "log"}
-            if scores.min() > 0
-            else {"value": "symlog", "linthresh": abs(threshold)}
+        whole.set_yscale("symlog", linthresh=abs(threshold), linscale=0.3)
+        whole.set_ylim(bottom=min(scores.min(), 0))
+        whole.set_yticks(
+            [
+                10.0**k
+                for k in range(
+                    math.ceil(math.log10(abs(threshold))), math.floor(math.log10(scores.max())) + 1
+                )
+            ]
         )
+        whole.yaxis.set_major_formatter("{x:g}")
     near.set_ylim(usual - 1.2 * gap, threshold + 3 * gap)
     for axes, label in ((whole, "score"), (near, "score, near the threshold")):
         axes.axhline(threshold, color=INK, linestyle="--", linewidth=0.9, label="threshold")

@@ -91,7 +91,7 @@ def _duration(metrics: dict[str, Any], kind: str) -> str:
     size, unit = next(
         u for u in ((3600, "h"), (60, "min"), (1, "s")) if abs(seconds) >= u[0] or u[0] == 1
     )
-    return f"{snapshots} ({seconds / size:.4g} {unit})"
+    return f"{snapshots} ({seconds / size:,.{int(size > 60)}f} {unit})"
 
 
 def _assumptions(fold: dict[str, Any]) -> str:

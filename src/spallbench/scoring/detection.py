@@ -5,20 +5,23 @@ import math
 import numpy as np
 import torch
 from numpy.lib.stride_tricks import sliding_window_view
+from scipy import special
 from torchmetrics.functional.classification import binary_auroc, binary_average_precision
 
 from spallbench.scoring.classification import class_report
 
 
 def threshold_from(calibration: np.ndarray, false_alarm_rate: float, min_sigmas: float) -> float:
-    """The conformal quantile of healthy scores, and at least `min_sigmas` above their mean.
+    """The conformal quantile of healthy scores, and at least their control limit.
 
     With few scores the quantile is their maximum, which a long healthy run would pass too often.
+    The limit is Student's prediction limit, with the tail that `min_sigmas` has for a known spread.
     """
-    rank = math.ceil(round((len(calibration) + 1) * (1 - false_alarm_rate), 9))
-    quantile = np.sort(calibration)[min(rank, len(calibration)) - 1]
-    floor = calibration.mean() + min_sigmas * calibration.std(ddof=1) if min_sigmas else -math.inf
-    return float(max(quantile, floor))
+    count = len(calibration)
+    rank = math.ceil(round((count + 1) * (1 - false_alarm_rate), 9))
+    sigmas = -special.stdtrit(count - 1, special.ndtr(-min_sigmas)) * math.sqrt(1 + 1 / count)
+    limit = calibration.mean() + sigmas * calibration.std(ddof=1)
+    return float(max(np.sort(calibration)[min(rank, count) - 1], limit))
 
 
 def alarms(flagged: np.ndarray, consecutive: int) -> np.ndarray:

@@ -19,10 +19,10 @@ class AnomalyTransformer(SequenceDetector):
     def __init__(
         self,
         setup: Setup,
-        width: int = 64,
+        width: int = 32,
         heads: int = 4,
         layers: int = 3,
-        inner_width: int = 64,
+        inner_width: int = 32,
         discrepancy_weight: float = 0.001,
         **tokens: Any,
     ) -> None:

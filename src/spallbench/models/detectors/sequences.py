@@ -23,7 +23,7 @@ class SequenceDetector(Detector):
         setup: Setup,
         domain: str = "spectrum",
         tokens: int = 32,
-        revolutions: float = 1,
+        revolutions: float | None = None,
         bands: int | None = None,
         log: bool = False,
     ) -> None:
@@ -58,5 +58,9 @@ class SequenceDetector(Detector):
 
     def facts(self) -> dict[str, Any]:
         sequences, dropped = divmod(self.available, self.length)
-        counts = {"length": self.length, "features": self.size}
+        counts = {
+            "length": self.length,
+            "features": self.size,
+            "token_samples": self.tokeniser.length,
+        }
         return {"sequences": counts | {"per_window": sequences, "tokens_dropped": dropped}}

@@ -15,14 +15,19 @@ class RotationTokens(nn.Module):
     Bin k is the shaft order k / revolutions. `bands` pools the bins by root mean square.
     """
 
-    def __init__(self, setup: Setup, revolutions: float, bands: int | None, log: bool) -> None:
+    def __init__(
+        self, setup: Setup, revolutions: float | None, bands: int | None, log: bool
+    ) -> None:
         super().__init__()
         if math.isnan(setup.shaft_hz):
             raise Declined(
                 "This model cuts the signal into revolutions, and the data state no shaft speed. "
                 "For your own folder, set data.rpm."
             )
-        self.length = round(revolutions * setup.fs / setup.shaft_hz)
+        turn = setup.fs / setup.shaft_hz
+        if revolutions is None:  # two resolve more, where that still leaves eight tokens
+            revolutions = 2 if setup.window >= 9 * turn else 1
+        self.length = round(revolutions * turn)
         if self.length < 4 or (bands is not None and bands < 1):
             raise ValueError(
                 "revolutions must span at least 4 samples, and bands be null or above 0"

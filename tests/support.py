@@ -11,8 +11,7 @@ from spallbench.composing import compose_settings
 from spallbench.datasets.catalog import SIGNAL_SCHEMA, Catalog
 from spallbench.datasets.loading import load_catalog
 from spallbench.runs.building import build
-from spallbench.splits.by_time import TimeSplit
-from spallbench.splits.planning import plan_folds
+from spallbench.runs.preparation import prepare
 from spallbench.windows.datamodule import WindowDataModule
 
 REPOSITORY = Path(__file__).parent.parent
@@ -22,6 +21,14 @@ TINY = [
     "data.windows_per_class=32",
     "trainer.enable_progress_bar=false",
     "logger=none",
+]
+SHORT_LIFE = [
+    "data=synthetic_life",
+    "data.snapshots=100",
+    "data.simulation.seconds=0.25",
+    "data.onset=0.8",
+    "data.strength=[2,3]",
+    "split.healthy_until=0.6",
 ]
 
 
@@ -78,9 +85,8 @@ def train_py(*arguments, cwd):
 
 def windows_for(*overrides):
     """The first fold's data module, as in a job with `TINY` and these settings."""
-    settings, catalog = settings_for(*TINY, *overrides), catalog_for(*overrides)
-    fold = plan_folds(TimeSplit(0.7, 0.15), catalog, settings)[0]
-    return WindowDataModule(catalog, fold.spans, settings)
+    settings, catalog, folds, _ = prepare(settings_for(*TINY, *overrides))
+    return WindowDataModule(catalog, folds[0].spans, settings)
 
 
 def predictions(run):

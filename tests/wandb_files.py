@@ -36,5 +36,6 @@ def read_offline_run(folder):
             run["history"].append(values(record.history.item))
         elif record.HasField("exit"):
             run["exit_code"] = record.exit.exit_code
-    confusion = next(folder.rglob("confusion_matrix*.table.json"))
-    return {**run, "confusion": json.loads(confusion.read_text())["data"]}
+    for table in folder.rglob("confusion_matrix*.table.json"):
+        run["confusion"] = json.loads(table.read_text())["data"]
+    return run

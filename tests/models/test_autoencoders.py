@@ -107,7 +107,7 @@ def test_corruption_has_the_stated_size_and_spares_the_target():
 
 @pytest.mark.parametrize("window", [63, 64, 70])
 @pytest.mark.parametrize("domain", ["spectrum", "waveform"])
-@pytest.mark.parametrize("encoder", ["dense", "conv", "multiscale"])
+@pytest.mark.parametrize("encoder", ["dense", "conv", "multiscale", "lstm"])
 def test_a_reconstruction_has_its_inputs_shape(encoder, domain, window):
     model = Autoencoder(2, window, 3, domain, encoder=encoder, sizes=[8, 4])
     windows = torch.randn(5, 2, window)

@@ -6,17 +6,28 @@ import pytest
 import torch
 
 from spallbench.runs.families import build_module
-from support import REPOSITORY, predictions, reused, settings_for, windows_for
+from support import REPOSITORY, SHORT_LIFE, predictions, reused, settings_for, windows_for
 
 MODELS = sorted(path.stem for path in (REPOSITORY / "conf" / "model").glob("*.yaml"))
 TWO_CLASSES = ["data.classes=[healthy,outer]", "data.select.specimen=3", "data.batch_size=16"]
-LONGER = {"alexnet", "ghostnet", "mobilenet_v2"}
+EPOCHS = {"alexnet": 12, "ghostnet": 12, "mobilenet_v2": 30, "anomaly_transformer_full": 1}
+
+
+def family_of(model):
+    return settings_for(f"model={model}").model.family
 
 
 def small_task(model):
-    family = settings_for(f"model={model}").model.family
-    task = [f"model={model}", *TWO_CLASSES, f"trainer.max_epochs={12 if model in LONGER else 5}"]
-    return task + ["model.pretrain_epochs=1"] * (family == "autoencoder")
+    task = SHORT_LIFE if family_of(model) == "detector" else TWO_CLASSES
+    task = [f"model={model}", *task, f"trainer.max_epochs={EPOCHS.get(model, 5)}"]
+    return task + ["model.pretrain_epochs=1"] * (family_of(model) == "autoencoder")
+
+
+@pytest.fixture(autouse=True)
+def no_figures(monkeypatch):
+    """They have their own tests, and take longer than these fits."""
+    monkeypatch.setattr("spallbench.runs.detector_fold.DetectorFold._figures", lambda *_: {})
+    monkeypatch.setattr("spallbench.modules.autoencoding.Autoencoding.figures", lambda *_: {})
 
 
 @pytest.mark.parametrize("channels", ["DE", "[DE,FE]"])
@@ -24,7 +35,8 @@ def small_task(model):
 def test_a_model_learns_and_predicts_the_same_from_its_stored_fit(job, model, channels):
     task = [*small_task(model), f"data.channels={channels}"]
     first = job(*task)
-    assert first.result["metrics"]["balanced_accuracy"] > 0.9
+    metrics = first.result["metrics"]
+    assert metrics.get("balanced_accuracy", metrics["auroc"]) > 0.9
     # The first job predicts with the object that it trained, and the second with a loaded one.
     expected, loaded = predictions(first), job(*task)
     assert reused(loaded) and predictions(loaded).equals(expected)
@@ -48,6 +60,8 @@ def test_the_manual_lists_every_model_with_its_source_size_and_differences():
     rows = re.findall(r"^\| `(\w+)` \| ([\d,]+|-) \| (.+) \| (.+) \|$", manual, re.MULTILINE)
     assert sorted(row[0] for row in rows) == MODELS
     for model, stated, *_ in rows:
-        windows = windows_for(f"model={model}", "data=cwru", "data.simulated=true")
+        like_ims = [*SHORT_LIFE, "data.simulation.seconds=1", "data.fs=20480", "data.rpm=2000"]
+        data = like_ims if family_of(model) == "detector" else ["data=cwru", "data.simulated=true"]
+        windows = windows_for(f"model={model}", *data)
         count = build_module(windows.settings, windows).parameter_count()
         assert (model, stated) == (model, f"{count:,}" if count else "-")

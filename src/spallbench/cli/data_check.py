@@ -20,7 +20,8 @@ def run(options: Namespace) -> int:
         raise InputError(f"--plot takes a file that ends in {', '.join(_FIGURE_SUFFIXES)}.")
     settings = compose_settings(options.task)
     data = settings.data
-    selection = select(build("data", data), data)
+    as_run = getattr(settings.split, "healthy_until", None) is not None
+    selection = select(build("data", data), data, snapshots=as_run)
     logging.getLogger("spallbench.datasets.assembly").setLevel(logging.ERROR)  # the report says it
     found = inspect(selection)
     print_inspection(found)

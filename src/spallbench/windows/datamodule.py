@@ -77,7 +77,7 @@ class WindowDataModule(LightningDataModule):
 
     def counts(self) -> dict[str, np.ndarray]:
         """Windows per class in each role; for training, the distinct ones of an epoch."""
-        by_role = zip(ROLES, (self._epochs.distinct(0), self.val, self.test), strict=True)
+        by_role = zip(ROLES, (self._epochs.distinct(), self.val, self.test), strict=True)
         return {role: self._per_class(windows) for role, windows in by_role}
 
     def epoch_counts(self) -> np.ndarray:

@@ -29,29 +29,30 @@ class Epochs:
         if not self._grid and (settings.split.train_size or few_labels):
             self._fixed = on_grid(stretches, length, length)
         if few_labels:
-            self._fixed = self.with_labels_left(self.distinct(0))
+            self._fixed = self.with_labels_left(self.distinct())
         if data.imbalance:
-            parts, windows = catalog.parts_by_class or [], self.distinct(0)
+            parts, windows = catalog.parts_by_class or [], self.distinct()
             majority = parts.index(set()) if set() in parts else 0
             chance = self.generator("imbalance", 0)
             kept = impose_imbalance(self._labels(windows), majority, data.imbalance, chance)
             self._fixed = windows.take(kept)
 
-    def distinct(self, epoch: int) -> Windows:
-        """The epoch's labelled windows, before any is repeated or left out."""
+    def distinct(self, chance: np.random.Generator | None = None) -> Windows:
+        """The labelled windows of an epoch, by default the first, before any is repeated."""
         if self._fixed:
             return self._fixed
         by_class = self.stretches.partition_by("class_index", maintain_order=True)
-        return self._drawn(by_class, self.settings.data.windows_per_class, epoch)
+        chance = chance or self.generator("positions", 0)
+        return self._drawn(by_class, self.settings.data.windows_per_class, chance)
 
     def shuffled(self, epoch: int, feed: Feed) -> Windows:
-        chance, method = self.generator("order", epoch), self.settings.data.rebalance
+        chance, method = self.generator("positions", epoch), self.settings.data.rebalance
         if feed == "whole":
             return on_grid(self.stretches, self.settings.model.window, self.settings.model.window)
         if feed == "unlabelled":
-            windows = self._grid or self._drawn([self.stretches], self._usual_size, epoch)
+            windows = self._grid or self._drawn([self.stretches], self._usual_size, chance)
         else:
-            windows = self.distinct(epoch)
+            windows = self.distinct(chance)
             if method:
                 windows = windows.take(rebalance(self._labels(windows), method, chance))
         count = len(windows.row)
@@ -69,6 +70,5 @@ class Epochs:
     def _labels(self, windows: Windows) -> np.ndarray:
         return self._class_index[windows.row]
 
-    def _drawn(self, groups: list[pl.DataFrame], each: int, epoch: int) -> Windows:
-        chance = self.generator("positions", epoch)
+    def _drawn(self, groups: list[pl.DataFrame], each: int, chance: np.random.Generator) -> Windows:
         return at_random_offsets(groups, self.settings.model.window, each, chance)

@@ -96,7 +96,13 @@ class XjtuLife(Reader):
         return LifeMarks(healthy_until="60")
 
     def _kept(self, files: Iterable[tuple[str, int, Where]]) -> Iterator[tuple[Recording, Where]]:
-        return ((_recording(run, number, None), where) for run, number, where in files)
+        for run, number, where in files:
+            recording, (count, parts) = _recording(run, number, None), _RUNS[run]
+            # Without a file, it is for the simulator, in which the last 30% of a run wear out.
+            if where is None and (wear := (number / count - 0.7) / 0.3) > 0:
+                faults = tuple(map(Fault, parts.split()))
+                recording = replace(recording, faults=faults, impact_strength=0.2 * 25**wear)
+            yield recording, where
 
 
 @dataclass(config=ConfigDict(extra="forbid"))

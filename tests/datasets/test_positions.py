@@ -21,6 +21,10 @@ from spallbench.errors import InputError
         (["2024-03-01 9h30.csv", "2024-03-01 10h00.csv", "2024-03-01 10h30.csv"], 1800),
         (["2024-03-01 11.30 AM.csv", "2024-03-01 12.30 PM.csv", "2024-03-01 1.30 PM.csv"], 3600),
         (["2024-03-01/23-00-00.csv", "2024-03-02/00-00-00.csv", "2024-03-02/01-00-00.csv"], 3600),
+        (["2024-03-01_11-00-00_AM.npy", "2024-03-01_01-00-00_PM.npy"], 7200),
+        (["2024-03-01_ch1_09-40-00.npy", "2024-03-01_ch1_14-40-00.npy"], 18_000),
+        (["20240301143000.npy", "20240301143100.npy"], 60),
+        (["-100", "-9,5", "0", "3"], None),
         (["2024-3-9.csv", "2024-3-10.csv", "2024-3-11.csv"], 86_400),
     ],
 )
@@ -34,6 +38,8 @@ def test_names_give_their_order_and_times(names, step):
     ("names", "message"),
     [
         (["01.02.2024.csv", "02.01.2024.csv"], "day or the month"),
+        (["28022024.csv", "01032024.csv"], "day or the month"),
+        (["2024-03-01_23.csv", "2024-03-02_0.csv", "2024-03-02_1.csv"], "disagree"),
         (["1.csv", "notes.csv"], "notes.csv has no number"),
         (["1802rpm_1.csv", "1797rpm_2.csv"], "Several numbers disagree"),
         (["ch1_1.csv", "ch1_2.csv", "ch2_1.csv", "ch2_2.csv"], "No one number"),

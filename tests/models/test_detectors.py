@@ -102,8 +102,8 @@ def test_a_score_is_a_weighted_mean_of_the_errors():
 @pytest.mark.parametrize("encoder", [None, "dense", "conv", "lstm"])
 @torch.no_grad()
 def test_a_window_scores_as_the_mean_of_its_sequences_whatever_else_is_in_the_batch(encoder):
-    model = Reconstructor(SETUP, encoder, **TOKENS).double().eval() if encoder else transformer()
-    tokens = torch.randn(4, 19, 10).double()
+    model = Reconstructor(SETUP, encoder, **TOKENS).eval() if encoder else transformer().float()
+    tokens = torch.randn(4, 19, 10)
     alone = [model.sequence_scores(tokens[2:3, start : start + 8]) for start in (0, 8)]
     torch.testing.assert_close(model.score(tokens)[2], sum(alone) / 2)
     assert model.facts()["sequences"]["tokens_dropped"] == 3

@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import numpy as np
 import polars as pl
@@ -70,6 +72,59 @@ def test_dead_snapshots_are_set_aside_and_listed(job, folder, tmp_path):
     assert run.result["metrics"]["first_alarm"] == "acc_84.npy"
 
 
+def test_dead_test_snapshots_move_no_fraction_and_a_mostly_idle_machine_is_watched(
+    job, folder, tmp_path
+):
+    task = [*folder, "split.healthy_until=0.8", "split.val_ratio=0.65"]
+    for number in (n for n in range(1, 81) if n % 5 > 1):
+        np.save(file := tmp_path / "pump" / f"acc_{number}.npy", 1e-3 * np.load(file))
+    before = job(*task)
+    assert len(before.result["set_aside"]["dead"]) == 48
+    for number in range(90, 101):
+        np.save(tmp_path / "pump" / f"acc_{number}.npy", np.zeros(2000))
+    after = job(*task)
+    assert after.result["folds"][0]["threshold"] == before.result["folds"][0]["threshold"]
+    assert after.result["metrics"]["first_alarm"] == "acc_83.npy"
+
+
+def test_odd_snapshots_are_named_and_never_shape_the_others(job, folder, tmp_path):
+    task, root, chance = (
+        [*folder, "split.healthy_until=60"],
+        tmp_path / "pump",
+        np.random.default_rng(1),
+    )
+    np.save(root / "acc_7.npy", chance.standard_normal(100))
+    with pytest.raises(InputError, match=r"acc_7\.npy has 100 samples"):
+        job(*task)
+    for number in range(1, 101):
+        np.save(
+            root / f"acc_{number}.npy",
+            chance.standard_normal((500, 2)) * [1, 1e-3 ** (number > 80)],
+        )
+    with pytest.raises(InputError, match=r"In acc_81\.npy, channel 2 of data\.channels is dead"):
+        job(*task, "data.channels=[1,2]")
+    rows = (f"acc_{n}.npy,{3000 if n == 90 else 6000}" for n in range(1, 101))
+    (root / "manifest.csv").write_text("\n".join(["file,rate", *rows]))
+    with pytest.raises(InputError, match=r"acc_90\.npy has 3000 Hz"):
+        job(*task, "data.channels=1")
+
+
+def test_a_users_commands_check_and_compare_on_files_named_by_time(tmp_path):
+    (root := tmp_path / "pump").mkdir()
+    for index in range(70):
+        samples = (index != 68) * np.random.default_rng(index).standard_normal(600)
+        np.savetxt(root / f"2024.03.{1 + index // 24:02}.{index % 24:02}.00.00", samples)
+    task = ["data=folder", "data.root=pump", "data.fs=6000", "split.healthy_until=2024-03-03T11-00"]
+    check = [sys.executable, "-c", "from spallbench.cli.data import main; main()", "check", *task]
+    done = subprocess.run(check, cwd=tmp_path, capture_output=True, encoding="utf-8")
+    assert done.returncode == 0, done.stderr
+    assert "calibration baseline 2024.03.02.16.00.00 2024.03.03.11.00.00 20" in " ".join(
+        done.stdout.split()
+    )
+    done = train_py("-m", *task, "model=rms,kurtosis", "logger=none", cwd=tmp_path)
+    assert done.returncode == 0 and done.stderr.count("First alarm: none") == 2, done.stderr
+
+
 @pytest.mark.parametrize("model", ["anomaly_transformer", "rms"])
 def test_test_data_move_neither_weights_nor_scaling_nor_threshold(job, folder, tmp_path, model):
     task = [*folder, f"model={model}", "split.healthy_until=60"]
@@ -102,6 +157,7 @@ def test_calibration_data_move_the_threshold_and_not_the_weights(job, folder, tm
         (["split.healthy_until=57"], "gives 19 calibration scores, and at least 20"),
         (["split.healthy_until=100"], "leaves no snapshot"),
         (["split.healthy_until=acc_600"], "from acc_1.npy to acc_100.npy"),
+        (["split.onset=foo85bar"], "not within the run"),
         (["split.onset=50"], "must follow each other"),
         (["split.early_until=90"], r"need split\.onset"),
         (["split.folds=3"], "is for classifiers"),

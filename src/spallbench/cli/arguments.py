@@ -1,5 +1,6 @@
 """Command lines as people type them, in the form that Hydra reads."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,7 +11,19 @@ from hydra.errors import HydraException
 def for_hydra(words: Sequence[str]) -> list[str]:
     """Hydra refuses a flag between overrides, so the overrides go first."""
     overrides = [word for word in words if "=" in word and not word.startswith("-")]
-    return [*map(quoted, overrides), *(word for word in words if word not in overrides)]
+    flags = [word for word in words if word not in overrides]
+    return [*(word for override in overrides for word in _led_by_first(quoted(override))), *flags]
+
+
+def _led_by_first(override: str) -> list[str]:
+    """Before a sweep, Hydra checks the other overrides against a swept group's default option.
+
+    `model=smm,msmm model.tau=1` would fail there. Led by `model=smm`, it checks them against that.
+    """
+    match = re.fullmatch(
+        r"(data|model|split|trainer|logger|model/input)=([\w-]+)(,[\w-]+)+", override
+    )
+    return [f"{match[1]}={match[2]}", override] if match else [override]
 
 
 def quoted(override: str) -> str:

@@ -9,8 +9,9 @@ from spallbench.composing import compose_settings
 from spallbench.datasets.inspection import inspect
 from spallbench.datasets.selection import select
 from spallbench.errors import InputError
-from spallbench.report.data_check import print_inspection
+from spallbench.report.data_check import print_inspection, print_runs
 from spallbench.runs.building import build
+from spallbench.runs.preparation import prepare
 
 _FIGURE_SUFFIXES = (".png", ".pdf", ".svg")
 
@@ -18,12 +19,12 @@ _FIGURE_SUFFIXES = (".png", ".pdf", ".svg")
 def run(options: Namespace) -> int:
     if options.plot and options.plot.suffix.lower() not in _FIGURE_SUFFIXES:
         raise InputError(f"--plot takes a file that ends in {', '.join(_FIGURE_SUFFIXES)}.")
-    settings = compose_settings(options.task)
+    as_run = any(word.startswith("split.healthy_until=") for word in options.task)
+    settings = compose_settings(["model=rms"] * as_run + options.task)
     data = settings.data
-    as_run = getattr(settings.split, "healthy_until", None) is not None
     selection = select(build("data", data), data, snapshots=as_run)
     logging.getLogger("spallbench.datasets.assembly").setLevel(logging.ERROR)  # the report says it
-    found = inspect(selection)
+    found = inspect(selection, as_run)
     print_inspection(found)
     if found.loaded:
         from spallbench.report.signal_figure import save_signal_figure
@@ -33,4 +34,6 @@ def run(options: Namespace) -> int:
         path = options.plot or Path(settings.output_dir, "checks", f"{name}.png").expanduser()
         save_signal_figure(found, path)
         print(f"\nFigure: {path}")
+    if as_run and not found.unreadable:
+        print_runs([fold.spans for fold in prepare(settings).folds])
     return int(bool(found.unreadable) or not found.loaded)

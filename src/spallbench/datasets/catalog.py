@@ -58,6 +58,9 @@ class Catalog:
     unscored_classes: list[str] = field(default_factory=list)  # of another rig
     overlaps: list[Overlap] = field(default_factory=list)  # between rows of `signals`
     life_marks: LifeMarks | None = None  # only where the recordings are a run's snapshots, in order
+    listed: dict[str, list[float]] = field(
+        default_factory=dict
+    )  # each run's positions, used or not
     constant: list[str] = field(default_factory=list)  # snapshots that were left out as such
 
     @cached_property

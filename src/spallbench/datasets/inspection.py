@@ -13,7 +13,7 @@ from spallbench.datasets.parallel import in_parallel
 from spallbench.datasets.reader import Recording
 from spallbench.datasets.selection import Selection
 from spallbench.dsp.flatness import DEAD_BELOW
-from spallbench.errors import InputError
+from spallbench.errors import ConstantSignal, InputError
 
 AMPLITUDE_WINDOW = 1024
 _TAIL = 10  # distinct values
@@ -37,15 +37,18 @@ class Inspection:
     amplitude_accuracy: float | None
 
 
-def inspect(selection: Selection) -> Inspection:
-    source = selection.source
+def inspect(selection: Selection, as_run: bool = False) -> Inspection:
+    source, constant = selection.source, []
 
-    def attempt(recording: Recording) -> Loaded | str:
+    def attempt(recording: Recording) -> Loaded | str | None:
         label = selection.label(recording) or _UNLABELLED
         try:
             return Loaded(recording, label, source.entry(recording), source, selection.rig)
         except InputError as error:
-            return str(error)
+            if not (as_run and isinstance(error, ConstantSignal)):
+                return str(error)
+        constant.append(f"{recording.name}: constant")
+        return None
 
     results = list(in_parallel(attempt, [*selection.recordings, *selection.unlabelled]))
     loaded = [result for result in results if isinstance(result, Loaded)]
@@ -81,7 +84,16 @@ def inspect(selection: Selection) -> Inspection:
     ]
     duplicates = [f"{names[a]} and {names[b]}" for a, b in _duplicate_pairs(catalog)]
     accuracy = amplitude_accuracy(catalog, selection.classes)
-    return Inspection(selection, loaded, catalog, unreadable, duplicates, dead, clipped, accuracy)
+    return Inspection(
+        selection,
+        loaded,
+        catalog,
+        unreadable,
+        duplicates,
+        sorted(constant) + dead,
+        clipped,
+        accuracy,
+    )
 
 
 def raw_samples(item: Loaded, channel: int) -> np.ndarray:

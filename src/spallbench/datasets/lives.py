@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from spallbench.datasets.assembly import assemble
+from spallbench.datasets.assembly import Loaded, assemble
 from spallbench.datasets.catalog import Catalog
 from spallbench.datasets.loading import load, without_copies
 from spallbench.datasets.positions import positions
@@ -32,13 +32,29 @@ def load_life(reader: Reader, data: DataSettings, as_run: bool, progress_bar: bo
     loaded = [item._replace(label=item.label or _UNLABELLED) for item in loaded]
     classes = list(dict.fromkeys(item.label for item in loaded))
     marks = reader.life_marks(selection.recordings, selection.source.channels) if as_run else None
+    listed = defaultdict(list)
+    if as_run:
+        _require_one_rate(loaded, data)
+        for recording in selection.recordings:
+            listed[recording.bearing].append(recording.position or 0)
     return replace(
         assemble(loaded, classes, data.resample_to),
         missing=selection.missing,
         skipped_copies=copies,
         constant=constant,
         life_marks=marks,
+        listed=dict(listed),
     )
+
+
+def _require_one_rate(loaded: Sequence[Loaded], data: DataSettings) -> None:
+    """Else one slow snapshot, late in the run, would set the rate of the training too."""
+    slowest = min(loaded, key=lambda item: item.entry.fs)
+    if not data.resample_to and slowest.entry.fs < 0.98 * loaded[0].entry.fs:
+        raise InputError(
+            f"{slowest.recording.name} has {slowest.entry.fs:g} Hz, but the run starts at "
+            f"{loaded[0].entry.fs:g} Hz. Remove it, or choose the rate with data.resample_to."
+        )
 
 
 def _snapshots(reader: Reader, data: DataSettings) -> Selection:

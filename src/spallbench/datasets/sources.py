@@ -96,7 +96,8 @@ class Source:
         for channel, vector in zip(self.channels, vectors, strict=True):
             if problem := _problem(vector, max(map(len, vectors))):
                 subject = "The signal" if channel == ONLY_CHANNEL else f"Channel {channel}"
-                raise (ConstantSignal if problem == _CONSTANT else InputError)(
+                all_dead = problem == _CONSTANT and not any(v.size and np.ptp(v) for v in vectors)
+                raise (ConstantSignal if all_dead else InputError)(
                     f"{subject} of {self.origin(recording, [channel])} {problem}. "
                     "Replace the file, or remove the recording."
                 )

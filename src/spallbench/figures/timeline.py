@@ -65,7 +65,7 @@ def _panels(timeline: pl.DataFrame, threshold: float, title: str) -> tuple[Figur
     gap = abs(threshold - usual) or 1
     if scores.max() > 10 * abs(threshold) > 0:
         whole.set_yscale("symlog", linthresh=abs(threshold), linscale=0.3)
-        whole.set_ylim(bottom=min(scores.min(), 0))
+        whole.set_ylim(min(scores.min(), 0), 1.3 * scores.max())
         whole.set_yticks(
             [
                 10.0**k

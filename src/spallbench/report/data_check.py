@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+import polars as pl
+
 from spallbench.datasets.inspection import AMPLITUDE_WINDOW, Inspection
 from spallbench.errors import listed
 from spallbench.report.console import plain_table, show
@@ -54,6 +56,17 @@ def print_inspection(found: Inspection) -> None:
             f"accuracy; chance is {1 / len(selection.classes):.1%}.",
             f"(The RMS of {AMPLITUDE_WINDOW:,} samples, split by time.)",
         )
+
+
+def print_runs(spans_by_run: Iterable[pl.DataFrame]) -> None:
+    """How `split=life` orders and divides the snapshots."""
+    table = plain_table(["fold", "role", "assumed", "first", "last"], ["snapshots"])
+    for spans in spans_by_run:
+        for part in spans.partition_by("role", "state", maintain_order=True):
+            fold, role, state, first = part.select("fold", "role", "state", "recording").row(0)
+            role = "calibration" if role == "val" else role
+            table.add_row(str(fold), role, state, first, part["recording"][-1], f"{part.height:,}")
+    show("Snapshots in order", table)
 
 
 def _extent(values: Iterable[float | None]) -> str:

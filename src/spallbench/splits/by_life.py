@@ -36,7 +36,10 @@ class LifeSplit(Splitter):
         own = LifeMarks(self.healthy_until, self.unsure_from, self.onset, self.early_until)
         if presets := catalog.life_marks:
             runs = catalog.recordings.partition_by("bearing", maintain_order=True)
-            return [states.states_in_a_run(run, presets, own) for run in runs]
+            return [
+                states.states_in_a_run(run, catalog.listed[run["bearing"][0]], presets, own)
+                for run in runs
+            ]
         if any(mark is not None for mark in own):
             raise InputError(
                 "split.onset and its spans belong to a run. Set split.healthy_until too."
@@ -59,10 +62,13 @@ class LifeSplit(Splitter):
         for stretches in self._folds(catalog):
             sizes = stretches.select("role", size=pl.col("end") - pl.col("first"))
             healthy = sizes.filter(pl.col("role") != "test")["size"].to_numpy()
-            if catalog.life_marks and healthy.size:
-                # Where lengths vary, later snapshots may be a little shorter still.
-                longest.append(healthy.min() - min(np.ptp(healthy), healthy.min() // 10))
-            elif healthy.size:
+            if not healthy.size:  # `split` says so
+                longest.append(sizes["size"].to_numpy().min())
+            elif catalog.life_marks:
+                # Where lengths vary, later snapshots may be a little shorter still. One that is
+                # far shorter is an error, and must not cut all the others into pieces.
+                longest.append(max(healthy.min() - np.ptp(healthy), 0.9 * np.median(healthy)))
+            else:
                 parts = np.arange(1, MIN_CALIBRATION_SCORES + 1)
                 cuts = sizes.filter(role="val")["size"].to_numpy()[:, None] // parts
                 longest.append(max(np.sort(cuts, axis=None)[-len(parts)], _SHORTEST_WINDOW))

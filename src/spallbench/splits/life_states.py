@@ -17,14 +17,21 @@ HEALTHY, UNSURE, FAULTY, LATE = "healthy", "unsure", "faulty", "late"
 DEAD, UNMATCHED = "dead", "no healthy recording at its condition"
 
 
-def states_in_a_run(run: pl.DataFrame, presets: LifeMarks, own: LifeMarks) -> pl.DataFrame:
-    """`run` is in order. The user's `own` marks replace the data set's `presets`."""
+def states_in_a_run(
+    run: pl.DataFrame, listed: Sequence[float], presets: LifeMarks, own: LifeMarks
+) -> pl.DataFrame:
+    """`run` is in order, and `listed` has the positions of its unusable snapshots too.
+
+    The user's `own` marks replace the data set's `presets`.
+    """
     if own.onset is not None:  # the spans around the preset onset go with it
         presets = LifeMarks(presets.healthy_until)
     starts: dict[str, int | None] = {}
     for key, preset, mark in zip(LifeMarks._fields, presets, own, strict=True):
         chosen = preset if mark is None else mark
-        starts[key] = None if chosen is None else _count_before(run, key, chosen, mark is not None)
+        starts[key] = (
+            None if chosen is None else _count_before(run, listed, key, chosen, mark is not None)
+        )
     tested, onset = starts["healthy_until"] or 0, starts["onset"]
     if tested >= run.height:
         raise InputError(
@@ -61,19 +68,30 @@ def _with_the_dead(group: pl.DataFrame) -> pl.DataFrame:
     """Judged by the baseline alone, so that no test recording can change what is trained on."""
     if not (baseline := group.filter(state=BASELINE)).height:
         return group
-    usual = np.median(baseline["levels"].to_list(), axis=0)
-    dead = pl.Series((np.array(group["levels"].to_list()) < DEAD_BELOW * usual).any(axis=1))
+    # Not the median: a machine may stand still for most of its snapshots.
+    usual = np.quantile(baseline["levels"].to_list(), 0.9, axis=0)
+    silent = np.array(group["levels"].to_list()) < DEAD_BELOW * usual
+    if (partly := np.argwhere(silent & ~silent.all(axis=1, keepdims=True))).size:
+        row, channel = partly[0].tolist()
+        raise InputError(
+            f"In {group['recording'][row]}, channel {channel + 1} of data.channels is dead while "
+            "another is live. Leave that channel out, or remove the recording."
+        )
+    dead = pl.Series(silent.all(axis=1))
     return group.with_columns(state=pl.when(dead).then(pl.lit(DEAD)).otherwise("state"))
 
 
-def _count_before(run: pl.DataFrame, key: str, mark: str | float, from_user: bool) -> int:
+def _count_before(
+    run: pl.DataFrame, listed: Sequence[float], key: str, mark: str | float, from_user: bool
+) -> int:
     """How many snapshots lie before the mark; a mark that ends a span counts its own."""
-    if isinstance(mark, float) and 0 < mark < 1:
-        return round(mark * run.height)
     places, names = run["position"].to_numpy(), run["recording"].to_list()
+    if isinstance(mark, float) and 0 < mark < 1:
+        # Of all that were listed, or a dead test snapshot would shorten the training.
+        return int(np.isin(places, listed[: round(mark * len(listed))]).sum())
     place = _place(str(mark), names, places)
     # A data set's own marks may lie outside a partial copy.
-    if place is None or (from_user and not places[0] <= place <= places[-1]):
+    if place is None or (from_user and not listed[0] <= place <= listed[-1]):
         raise InputError(
             f"split.{key}={mark} is not within the run, which goes from {names[0]} to {names[-1]}. "
             "Give a snapshot's name, or a fraction between 0 and 1."
@@ -86,7 +104,7 @@ def _place(mark: str, names: Sequence[str], places: np.ndarray) -> float | None:
         path = PurePosixPath(name.casefold())
         if mark.casefold() in (str(path), path.name, path.stem):
             return place
-    return position_of(mark)
+    return position_of(mark, names)
 
 
 def _shown(presets: LifeMarks, own: LifeMarks) -> str:

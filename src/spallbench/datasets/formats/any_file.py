@@ -1,5 +1,6 @@
 """A user's recording in any format: which columns are its signals, and at what rate."""
 
+import re
 from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
 from math import isclose
@@ -22,6 +23,12 @@ READERS: dict[str, Callable[[Path], list[Column]]] = {
     **dict.fromkeys((".uff", ".unv", ".uff58"), instruments.read_uff),
 }
 _SAME_RATE = 0.02  # files round their time steps
+
+
+def is_recording(path: Path, snapshots: bool) -> bool:
+    """Loggers name snapshots by their time alone, as in 2004.02.12.10.32.39. Those are text."""
+    by_time = snapshots and re.fullmatch(r"\d[\d.:_ T-]*", path.name)
+    return bool(by_time) or path.suffix.lower() in READERS
 
 
 def read_signals(path: Path, channels: Sequence[str], fs: float | None) -> Signals:

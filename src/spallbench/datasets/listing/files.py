@@ -4,7 +4,7 @@ import logging
 import re
 from pathlib import Path
 
-from spallbench.datasets.formats.any_file import READERS
+from spallbench.datasets.formats.any_file import is_recording
 from spallbench.datasets.listing.entry import Listing
 from spallbench.datasets.listing.manifest import by_manifest
 from spallbench.datasets.listing.pattern import by_pattern
@@ -48,7 +48,7 @@ def _by_subfolder(root: Path, labelled: bool) -> list[Listing]:
         name = path.relative_to(root).as_posix()
         if (
             ("/" in name or not labelled)
-            and path.suffix.lower() in READERS
+            and is_recording(path, not labelled)
             and path.stem.lower() != "readme"
         ):
             label = name.partition("/")[0] if labelled else ""

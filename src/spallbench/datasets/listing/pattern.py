@@ -4,7 +4,7 @@ import logging
 import re
 from pathlib import Path
 
-from spallbench.datasets.formats.any_file import READERS
+from spallbench.datasets.formats.any_file import READERS, is_recording
 from spallbench.datasets.listing.entry import UNITS, Listing, field_name, with_unit
 from spallbench.datasets.reader import files_under
 from spallbench.errors import InputError, listed
@@ -29,7 +29,8 @@ def by_pattern(root: Path, pattern: str, labelled: bool) -> list[Listing]:
         whole, known = name if "/" in pattern else path.name, path.suffix.lower() in READERS
         # The pattern may leave out a known suffix.
         subjects = [whole.removesuffix(path.suffix)] if known else []
-        subjects += [whole] if known or pattern.lower().endswith(path.suffix.lower() or "/") else []
+        named = pattern.lower().endswith(path.suffix.lower() or "/")
+        subjects += [whole] if named or is_recording(path, not labelled) else []
         if not (match := next(filter(None, map(shortest.fullmatch, subjects)), None)):
             skipped.append(name)
             continue

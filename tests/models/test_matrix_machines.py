@@ -260,3 +260,9 @@ def test_one_sample_of_each_class_and_repeated_samples_suffice(machine):
     X = MatrixScaler().fit_transform(X)
     for times in (1, 4):
         assert clone(machine).fit(X.repeat(times, axis=0), y.repeat(times)).score(X, y) == 1
+
+
+def test_badly_scaled_matrices_are_named_and_the_solver_gives_up():
+    X, y = problem(count=60, apart=0)
+    with pytest.warns(UserWarning, match="mean squared norm"), pytest.warns(ConvergenceWarning):
+        assert SMM().fit(1000 * X, y).n_iter_ < 100

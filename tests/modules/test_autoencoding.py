@@ -86,6 +86,7 @@ def test_an_ensemble_weighs_its_members_by_their_validation_scores():
     [
         (["model.encoder=convv"], "Did you mean conv"),
         (["model.sizes=[]"], "at least one number"),
+        (["model.sizes=64"], r"model\.sizes=64 is not valid"),
         (["model.masking=1"], "below 1"),
         (["model.penalties.sparsity=1"], "needs sigmoid"),
         (["model.penalties.mmd=-1"], r"model\.penalties\.mmd=-1 is not valid"),

@@ -88,6 +88,13 @@ def test_a_constant_window_is_located(job, tmp_path, level):
         job(*task, "model=idsmm")
 
 
+def test_an_estimators_scoring_is_part_of_its_fit(job):
+    task = ["model=knn", "model/input=statistics", "~model.n_neighbors", "~model.weights"]
+    task += ["model._target_=sklearn.linear_model.RidgeClassifierCV"]
+    first, second = (job(*task, f"+model.scoring={name}") for name in ("accuracy", "f1_macro"))
+    assert first.result["fit"] != second.result["fit"]
+
+
 def test_minirocket_without_aeon_says_how_to_get_it(job, monkeypatch):
     monkeypatch.setitem(sys.modules, "aeon.transformations.collection.convolution_based", None)
     with pytest.raises(InputError, match="pip install"):

@@ -67,3 +67,12 @@ def test_a_rank_sweep_keeps_five_metrics_and_the_fit_time_in_80_columns(capsys, 
     print_comparison([run("model=idsmm", f"model.rank={rank}", score=1.0) for rank in (1, 10)])
     lines = [line.split() for line in capsys.readouterr().out.splitlines()]
     assert ["10", "1", *["100.00"] * 6, "1.25"] in lines
+
+
+def test_inputs_are_named_and_their_settings_count_only_within_one():
+    runs = [run("model=knn", f"model/input={name}") for name in ("symplectic", "statistics")]
+    assert sizes(compare(runs)) == {("SymplecticTransform",): 1, ("Statistics",): 1}
+    assert compare([*runs, run("model=knn", "model.input.form=cov")]).columns == [
+        "model.input.form",
+        "model.input",
+    ]

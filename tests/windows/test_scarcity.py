@@ -66,6 +66,14 @@ def test_imbalance_favours_the_healthy_class_and_rebalancing_adds_no_window(meth
     }
     assert sum(windows.catalog.recordings["label"][int(row)] == "ball" for row, _ in seen) == 32
     assert windows.counts()["test"].tolist() == [27] * 4
+    windows.feed = "unlabelled"
+    assert np.bincount(windows.labels(windows.training_windows(0))).tolist() == [64, 64, 512, 64]
+
+
+@pytest.mark.parametrize("scarcity", ["data.label_fraction=0.05", "data.imbalance=10"])
+def test_overlapping_windows_would_undo_scarcity_and_are_refused(scarcity):
+    with pytest.raises(InputError, match="windows overlap"):
+        module(scarcity, "data.step=28")
 
 
 def test_an_imbalance_that_empties_a_class_is_refused():

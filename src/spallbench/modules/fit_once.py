@@ -137,8 +137,10 @@ def class_probabilities(estimator: Any, inputs: np.ndarray) -> np.ndarray:
     predicted = estimator.predict(inputs)
     if probabilities.shape[1] != len(certain):
         return certain[predicted]
-    agree = probabilities.argmax(axis=1) == predicted
-    return np.where(agree[:, None], probabilities, certain[predicted])
+    best = probabilities.max(axis=1, keepdims=True)
+    overruled = (probabilities.argmax(axis=1) != predicted)[:, None] & (certain[predicted] == 1)
+    probabilities = np.where(overruled, best * (1 + 1e-9), probabilities)
+    return probabilities / probabilities.sum(axis=1, keepdims=True)
 
 
 @contextmanager

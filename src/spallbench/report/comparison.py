@@ -37,6 +37,8 @@ def _facts(run: Run) -> dict[str, str]:
     del facts["seed"]
     for section in _NAMED_SECTIONS:
         facts[section] = facts.pop(f"{section}.name")
+    if transform := facts.pop("model.input._target_", None):
+        facts["model.input"] = transform.rpartition(".")[2]
     if test_data := facts.get("split.test_data.name"):
         facts["split"] += f" ({test_data})"
     facts["data.fingerprint"] = run.result["data_fingerprint"]
@@ -55,7 +57,7 @@ def _differs(key: str, facts: Sequence[dict[str, str]]) -> bool:
     """`model.window` differs between models as a matter of course; it counts within one."""
     section, dot, _ = key.partition(".")
     owners = [section] if dot and section in _NAMED_SECTIONS else []
-    return _varies_within(key, owners, facts)
+    return _varies_within(key, owners + ["model.input"] * key.startswith("model.input."), facts)
 
 
 def _files_changed(columns: Sequence[str], facts: Sequence[dict[str, str]]) -> bool:

@@ -40,9 +40,8 @@ def _typed(key: str, target: Any, arguments: dict[str, Any]) -> dict[str, Any]:
     """Hold arguments to their simple annotations: the text "flase" would count as true."""
     parameters, checked = inspect.signature(target).parameters, dict(arguments)
     for name in arguments.keys() & parameters.keys():
-        if (kind := parameters[name].annotation) in (bool, int, float) and checked[
-            name
-        ] is not None:
+        kind = parameters[name].annotation
+        if kind is bool or (kind in (int, float) and checked[name] is not None):
             try:
                 checked[name] = TypeAdapter(kind).validate_python(checked[name])
             except ValidationError as error:

@@ -9,7 +9,7 @@ import torch
 from spallbench.digests import PACKAGE, digest, source_digest
 from spallbench.runs.building import named_objects
 from spallbench.runs.hardware import Hardware
-from spallbench.settings import Settings
+from spallbench.settings import DetectorSettings, Settings
 
 _LIBRARIES = (
     "spallbench",
@@ -27,7 +27,7 @@ _CANNOT_CHANGE_A_FIT: dict[str, Any] = {
     "output_dir": True,
     "logger": True,
     "data": {"name", "root"},
-    "model": {"name", "adabn", "alarm", "scoring"},
+    "model": {"name", "adabn"},
     "split": {
         "name": True,
         "fold": True,
@@ -47,6 +47,8 @@ def library_versions() -> dict[str, str]:
 
 def fit_identity(settings: Settings, fingerprint: str, hardware: Hardware) -> dict[str, Any]:
     config = settings.model_dump(exclude=_CANNOT_CHANGE_A_FIT)
+    if isinstance(settings.model, DetectorSettings):  # to an estimator, `scoring` may matter
+        del config["model"]["alarm"], config["model"]["scoring"]
     return {
         "config": config,
         "data_fingerprint": fingerprint,

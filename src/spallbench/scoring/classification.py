@@ -73,4 +73,4 @@ def _macro_auroc(labels: np.ndarray, probabilities: np.ndarray, present: np.ndar
         binary_auroc(torch.tensor(probabilities[:, index]), torch.tensor(labels == index).long())
         for index in present
     ]
-    return float(np.mean([area.item() for area in areas]))
+    return float(np.mean([min(area.item(), 1) for area in areas]))  # float32 sums can pass 1

@@ -40,8 +40,8 @@ def detection_metrics(
     ranks = np.unique(scores, return_inverse=True)[1] / max(len(scores), 1)
     ranked = torch.tensor(ranks), torch.tensor(faulty).long()
     return {
-        "auroc": binary_auroc(*ranked).item() if both else None,
-        "average_precision": binary_average_precision(*ranked).item() if both else None,
+        "auroc": min(binary_auroc(*ranked).item(), 1.0) if both else None,
+        "average_precision": min(binary_average_precision(*ranked).item(), 1.0) if both else None,
         **{name: found[name] for name in ("precision", "recall", "f1")},
         "false_alarm_rate": None if faulty.all() else float(flagged[~faulty].mean()),
     }

@@ -7,6 +7,7 @@ import polars as pl
 
 from spallbench.datasets.catalog import Catalog
 from spallbench.digests import seed_from
+from spallbench.errors import InputError
 from spallbench.settings import Settings
 from spallbench.windows.placement import Windows, at_random_offsets, on_grid
 from spallbench.windows.scarcity import impose_imbalance, keep_share, rebalance
@@ -23,19 +24,25 @@ class Epochs:
         self._usual_size = data.windows_per_class * stretches["class_index"].n_unique()
         length, few_labels = settings.model.window, data.label_fraction < 1
         self._scarce = bool(settings.split.train_size or few_labels or data.imbalance)
-        self._grid = on_grid(stretches, length, data.step) if data.step else None
-        # New offsets in each epoch would soon show every sample with its label.
-        self._fixed = self._grid
-        if not self._grid and (settings.split.train_size or few_labels):
+        if data.step and data.step < length and (few_labels or data.imbalance):
+            raise InputError(
+                f"With data.step={data.step} windows overlap, so the few that data.label_fraction "
+                "or data.imbalance keeps would still show most of the signal. Set data.step=null."
+            )
+        self._fixed = on_grid(stretches, length, data.step) if data.step else None
+        # Pre-training keeps to a set only where the user fixed one.
+        self._unlabelled = self._fixed
+        if not self._fixed and (settings.split.train_size or few_labels):
+            # New offsets in each epoch would soon show every sample with its label.
             self._fixed = on_grid(stretches, length, length)
-        if few_labels:
-            self._fixed = self.with_labels_left(self.distinct())
         if data.imbalance:
             parts, windows = catalog.parts_by_class or [], self.distinct()
             majority = parts.index(set()) if set() in parts else 0
             chance = self.generator("imbalance", 0)
             kept = impose_imbalance(self._labels(windows), majority, data.imbalance, chance)
-            self._fixed = windows.take(kept)
+            self._fixed = self._unlabelled = windows.take(kept)
+        if few_labels:
+            self._fixed = self.with_labels_left(self.distinct())
 
     def distinct(self, chance: np.random.Generator | None = None) -> Windows:
         """The labelled windows of an epoch, by default the first, before any is repeated."""
@@ -50,7 +57,7 @@ class Epochs:
         if feed == "whole":
             return on_grid(self.stretches, self.settings.model.window, self.settings.model.window)
         if feed == "unlabelled":
-            windows = self._grid or self._drawn([self.stretches], self._usual_size, chance)
+            windows = self._unlabelled or self._drawn([self.stretches], self._usual_size, chance)
         else:
             windows = self.distinct(chance)
             if method:

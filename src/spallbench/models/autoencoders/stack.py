@@ -1,9 +1,10 @@
 """Layers, corruption and penalties, joined into an autoencoder."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
+from pydantic import validate_call
 from torch import nn
 
 from spallbench.errors import suggest
@@ -25,6 +26,7 @@ class Stack(nn.Module):
     `code` is the last layer's activation. `gaussian` makes that layer variational.
     """
 
+    @validate_call  # its arguments come through **, past the harness's own check
     def __init__(
         self,
         shape: Shape,
@@ -34,7 +36,7 @@ class Stack(nn.Module):
         code: str = "relu",
         masking: float = 0,
         noise: float = 0,
-        penalties: Mapping[str, float] | None = None,
+        penalties: Mapping[str, Any] | None = None,
     ) -> None:
         super().__init__()
         self.masking, self.noise = masking, noise

@@ -39,7 +39,8 @@ class Envelope(Detector):
     def failing_part(self, evidence: np.ndarray) -> str | None:
         if self.revolutions < _REVOLUTIONS_TO_NAME:
             return None
-        strongest = PARTS[evidence.argmax()]
-        # The outer race's order is a multiple of the cage's, so a cage fault raises both lines.
-        also_cage = evidence[PARTS.index("cage")] > 0.6 * evidence.max()
-        return "cage" if strongest == "outer" and also_cage else strongest
+        # A cage fault's harmonics fall on every line, and exactly on the outer race's. A damaged
+        # ball raises the cage's line too, but not that one.
+        if min(evidence[PARTS.index(part)] for part in ("cage", "outer")) > 0.5 * evidence.max():
+            return "cage"
+        return PARTS[evidence.argmax()]

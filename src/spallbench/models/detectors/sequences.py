@@ -4,6 +4,7 @@ from abc import abstractmethod
 from typing import Any
 
 import torch
+from pydantic import validate_call
 
 from spallbench.errors import Declined
 from spallbench.models.detectors.detector import Detector, Setup, Signals
@@ -18,6 +19,7 @@ class SequenceDetector(Detector):
     A sequence never spans two windows, and is shorter than `tokens` where a window is.
     """
 
+    @validate_call  # its arguments come through **, past the harness's own check
     def __init__(
         self,
         setup: Setup,

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.linalg import norm
 
 Penalty = tuple[Callable[[np.ndarray, float], np.ndarray], float]  # a proximal step and its weight
+_MAX_STALLS = 20  # loss steps that reach their own cap, each of which is slow
 
 
 class LossStep(Protocol):
@@ -36,6 +37,7 @@ def minimise(
     """Minimise the loss, (ridge / 2) |W|^2 and the penalties, each of those on a copy of W."""
     copies = np.zeros((len(penalties), *loss_step.shape))
     duals, stiffness = np.zeros_like(copies), ridge + rho * len(penalties)
+    stalls = 0
     for iteration in range(1, max_iter + 1):
         weights = loss_step(rho * (copies - duals).sum(axis=0) / stiffness, stiffness)
         residual = 0.0
@@ -46,4 +48,6 @@ def minimise(
             copy[:] = shrunk
         if residual <= tol * max(1.0, float(norm(weights))) and loss_step.converged:
             return Consensus(weights, copies, iteration, True)
-    return Consensus(weights, copies, max_iter, False)
+        if (stalls := stalls + (not loss_step.converged)) == _MAX_STALLS:
+            break
+    return Consensus(weights, copies, iteration, False)

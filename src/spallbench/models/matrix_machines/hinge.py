@@ -30,6 +30,7 @@ class HingeStep:
         self._working = np.empty(0, int)
 
     def __call__(self, centre: np.ndarray, stiffness: float) -> np.ndarray:
+        stalled = False
         for _ in range(_MAX_WORKING_SETS):
             weights = centre.ravel() + self._pulled / stiffness
             # The bias that would put each sample exactly on its margin.
@@ -42,7 +43,9 @@ class HingeStep:
                 break
             if top not in self._working or bottom not in self._working:
                 self._choose_working_set(can_rise, can_fall)
-            self._improve(wanted, stiffness)
+            if stalled:
+                break
+            stalled = not self._improve(wanted, stiffness)
         self.bias = (wanted[top] + wanted[bottom]) / 2
         return weights.reshape(self.shape)
 
@@ -55,16 +58,17 @@ class HingeStep:
         self._working_rows = self.rows[self._working]
         self._gram = self._working_rows @ self._working_rows.T
 
-    def _improve(self, wanted: np.ndarray, stiffness: float) -> None:
+    def _improve(self, wanted: np.ndarray, stiffness: float) -> bool:
         chosen = self._working
         pulls, bounds = self.pulls[chosen], (self.lowest[chosen], self.highest[chosen])
-        _smo(self._gram, stiffness, wanted[chosen], pulls, *bounds, self.tol / 2)
+        solved = _smo(self._gram, stiffness, wanted[chosen], pulls, *bounds, self.tol / 2)
         self._pulled += (pulls - self.pulls[chosen]) @ self._working_rows
         self.pulls[chosen] = pulls
+        return solved
 
 
 # With a signature, numba compiles on import, or loads its cache, and no fit is timed with that.
-@njit("void(f8[:, ::1], f8, f8[::1], f8[::1], f8[::1], f8[::1], f8)", cache=True, nogil=True)
+@njit("b1(f8[:, ::1], f8, f8[::1], f8[::1], f8[::1], f8[::1], f8)", cache=True, nogil=True)
 def _smo(
     gram: np.ndarray,
     stiffness: float,
@@ -73,7 +77,7 @@ def _smo(
     lowest: np.ndarray,
     highest: np.ndarray,
     tol: float,
-) -> None:
+) -> bool:
     """Moves pull from one sample to another; the second is chosen for the largest gain."""
     count, diagonal = len(pulls), np.diag(gram)
     for _ in range(_MAX_SMO_STEPS):
@@ -90,7 +94,7 @@ def _smo(
                 if gap * gap > best_gain * curvature:
                     j, best_gain, step = k, gap * gap / curvature, stiffness * gap / curvature
         if widest < tol:
-            return
+            return True
         room_i, room_j = highest[i] - pulls[i], pulls[j] - lowest[j]
         step = min(step, room_i, room_j)
         pulls[i] = highest[i] if step == room_i else pulls[i] + step
@@ -98,3 +102,4 @@ def _smo(
         shift = step / stiffness
         for k in range(count):
             wanted[k] -= shift * (gram[i, k] - gram[j, k])
+    return False

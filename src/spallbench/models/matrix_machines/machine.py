@@ -42,6 +42,12 @@ class MatrixMachine(ClassifierMixin, ArrayEstimator, ABC):
                 f"The training labels hold one class only ({self.classes_[0]}). "
                 "Give samples of at least two."
             )
+        if not 1e-3 < (size := np.vdot(X, X) / len(X)) < 1e4:
+            warnings.warn(
+                f"The matrices have a mean squared norm of {size:.2g}, and the default penalties "
+                "assume 1. Scale them with MatrixScaler.",
+                stacklevel=2,
+            )
         # The matrices are small, so threads would only wait for each other.
         with _thread_pools().limit(limits=1, user_api="blas"):
             self._fit(X, labels)

@@ -81,6 +81,8 @@ class RSMM(ParallelPlaneMachine):
         return super()._margins(self.clean(matrices))
 
     def _separate(self, matrices: np.ndarray, signs: np.ndarray) -> Solution:
+        if self.growth < 1:
+            raise ValueError(f"growth={self.growth} makes the solver diverge. Give 1 or more.")
         parts, plane = Parts.of(matrices), PlaneStep(matrices.shape[1:], self.tau)
         pulls = np.zeros(len(signs))
         for iteration in range(self.max_iter):

@@ -6,7 +6,7 @@ from sklearn import metrics
 
 from spallbench.scoring.detection import alarms, detection_metrics, threshold_from
 from spallbench.scoring.timeline import judge, metrics_of
-from spallbench.settings import AlarmSettings
+from spallbench.settings.models import AlarmSettings
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,8 @@ from spallbench.modules.classifier import Classifier
 from spallbench.modules.family import Phase, with_prefix
 from spallbench.modules.means import Means
 from spallbench.modules.pretraining import Pretraining
-from spallbench.settings import AutoencoderSettings, TrainerSettings
+from spallbench.settings import TrainerSettings
+from spallbench.settings.models import AutoencoderSettings
 from spallbench.windows.datamodule import Batch
 
 _EXAMPLES = "examples."

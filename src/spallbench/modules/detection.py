@@ -11,7 +11,8 @@ from spallbench.models.detectors.detector import Detector, Signals
 from spallbench.modules.family import Phase
 from spallbench.modules.means import Means
 from spallbench.modules.network_family import NetworkFamily
-from spallbench.settings import DetectorSettings, TrainerSettings
+from spallbench.settings import TrainerSettings
+from spallbench.settings.models import DetectorSettings
 from spallbench.windows.datamodule import Batch
 
 

@@ -18,7 +18,7 @@ from spallbench.models.scaling import WindowScaling
 from spallbench.modules.estimator_state import from_arrays, to_arrays
 from spallbench.modules.family import Family
 from spallbench.scoring.classification import accuracies, confusion_matrix
-from spallbench.settings import EstimatorSettings
+from spallbench.settings.models import EstimatorSettings
 from spallbench.windows.datamodule import Batch
 
 log = logging.getLogger(__name__)

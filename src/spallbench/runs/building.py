@@ -9,7 +9,8 @@ from hydra.utils import get_object, instantiate
 from pydantic import TypeAdapter, ValidationError
 
 from spallbench.errors import InputError
-from spallbench.settings import Component, explain_invalid
+from spallbench.settings import explain_invalid
+from spallbench.settings.fields import Component
 
 
 def find_target(key: str, component: Component) -> Any:

@@ -17,13 +17,13 @@ from spallbench.modules.ensemble import Ensemble
 from spallbench.modules.family import Family
 from spallbench.modules.network_family import NetworkFamily
 from spallbench.runs.building import build, find_target, named_objects
-from spallbench.settings import (
+from spallbench.settings import Settings
+from spallbench.settings.models import (
     AutoencoderSettings,
     DetectorSettings,
     EnsembleSettings,
     EstimatorSettings,
     ModelSettings,
-    Settings,
 )
 from spallbench.windows.datamodule import WindowDataModule
 

@@ -5,7 +5,8 @@ from typing import Literal, NamedTuple
 import torch
 
 from spallbench.errors import InputError
-from spallbench.settings import DetectorSettings, EstimatorSettings, Settings, TrainerSettings
+from spallbench.settings import Settings, TrainerSettings
+from spallbench.settings.models import DetectorSettings, EstimatorSettings
 
 
 class Hardware(NamedTuple):

@@ -9,7 +9,8 @@ import torch
 from spallbench.digests import PACKAGE, digest, source_digest
 from spallbench.runs.building import named_objects
 from spallbench.runs.hardware import Hardware
-from spallbench.settings import DetectorSettings, Settings
+from spallbench.settings import Settings
+from spallbench.settings.models import DetectorSettings
 
 _LIBRARIES = (
     "spallbench",

@@ -11,7 +11,8 @@ from spallbench.runs.building import build
 from spallbench.runs.folder import Run, result_header, write_failure, write_run
 from spallbench.runs.mirror import Mirror
 from spallbench.runs.preparation import Prepared, prepare
-from spallbench.settings import DataSettings, DetectorSettings, Settings
+from spallbench.settings import DataSettings, Settings
+from spallbench.settings.models import DetectorSettings
 
 if TYPE_CHECKING:
     from spallbench.runs.fold import FoldJob

@@ -10,7 +10,8 @@ from spallbench.datasets.selection import select
 from spallbench.datasets.two_rigs import load_two_rigs
 from spallbench.errors import Declined, InputError, listed
 from spallbench.runs.building import build
-from spallbench.settings import DetectorSettings, Settings
+from spallbench.settings import Settings
+from spallbench.settings.models import DetectorSettings
 from spallbench.splits.by_life import LifeSplit
 from spallbench.splits.planning import Fold, plan_folds
 

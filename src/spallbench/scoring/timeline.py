@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from spallbench.scoring.detection import alarms, detection_metrics, threshold_from
-from spallbench.settings import AlarmSettings
+from spallbench.settings.models import AlarmSettings
 from spallbench.splits.life_states import FAULTY, HEALTHY, LATE
 
 NamePart = Callable[[np.ndarray], str | None]

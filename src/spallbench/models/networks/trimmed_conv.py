@@ -19,9 +19,8 @@ class TrimmedConv(nn.Conv2d):
         first, end = max(0, left - travel), min(taps, left + length)
         weight, left = self.weight[..., first:end], left - first
         if weight.shape[2:] == self.stride == (1, 1) and self.groups == 1:
-            return functional.linear(maps.movedim(1, -1), weight.flatten(1), self.bias).movedim(
-                -1, 1
-            )
+            points = functional.linear(maps.movedim(1, -1), weight.flatten(1), self.bias)
+            return points.movedim(-1, 1)
         if end - first == taps and self.groups == 1:
             return super().forward(maps)
         padded = functional.pad(maps, (left, travel + end - first - left - length))

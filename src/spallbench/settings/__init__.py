@@ -1,0 +1,133 @@
+"""The type and valid range of every setting. Defaults and their meaning are in conf/."""
+
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+
+from spallbench.errors import InputError
+from spallbench.settings.fields import Component, Decibels, OneOrMore, Range, Ratio, Section, Seed
+from spallbench.settings.models import AnyModelSettings
+
+MAX_WINDOWS = 10_000_000
+
+
+class SimulationSettings(Section):
+    seconds: Annotated[float, Field(ge=0.01, le=600)]
+    seed: Seed
+
+
+class DataSettings(Component):
+    name: str
+    root: str | None
+    simulated: bool
+    only_simulated: bool
+    simulation: SimulationSettings
+    select: dict[str, OneOrMore[int | float | str] | None]
+    label: OneOrMore[str]
+    classes: OneOrMore[str] | None
+    optional_classes: list[str]
+    bearing_group: str | None
+    channels: OneOrMore[str] | None
+    resample_to: Annotated[int, Field(ge=100, le=1_000_000)] | None
+    batch_size: Annotated[int, Field(ge=2, le=65_536)]
+    step: PositiveInt | None
+    windows_per_class: Annotated[int, Field(ge=1, le=1_000_000)]
+    gain: Range[PositiveFloat] | None
+    label_fraction: Annotated[float, Field(gt=0, le=1)]
+    imbalance: Annotated[float, Field(ge=1)] | None
+    rebalance: Literal["oversample", "undersample"] | None
+
+
+class SplitSettings(Component):
+    name: str
+    train_ratio: Ratio
+    val_ratio: Ratio
+    folds: Annotated[int, Field(ge=2, le=100)] | None
+    fold: Annotated[int, Field(ge=0)] | None
+    train_size: PositiveInt | None
+    test_size: PositiveInt | None
+    test_data: DataSettings | None = None
+
+
+class NoiseSettings(Section):
+    snr_db: Decibels | None
+    train_snr_db: Range[Decibels] | None
+
+
+class TrainerSettings(Section):
+    max_epochs: PositiveInt
+    learning_rate: PositiveFloat
+    warmup: Annotated[float, Field(ge=0, le=1)]
+    plateau_epochs: PositiveInt
+    plateau_factor: Ratio
+    class_weights: bool
+    accelerator: Literal["auto", "cpu", "gpu", "cuda", "mps"]
+    precision: Literal["auto", "32-true", "bf16-mixed"]
+    enable_progress_bar: bool
+
+
+class Settings(Section):
+    data: DataSettings
+    model: AnyModelSettings
+    split: SplitSettings
+    noise: NoiseSettings
+    trainer: TrainerSettings
+    logger: Component
+    seed: Seed
+    output_dir: str
+
+    @property
+    def simulated(self) -> bool:
+        """Whether any signal of the job is."""
+        return any(data and data.simulated for data in (self.data, self.split.test_data))
+
+
+def flatten(config: Any, prefix: str = "") -> dict[str, Any]:
+    """Nested settings under the dotted keys that users type."""
+    flat = {}
+    for key, value in config.items():
+        name = f"{prefix}{key}"
+        flat.update(flatten(value, f"{name}.") if isinstance(value, dict) else {name: value})
+    return flat
+
+
+def parse_settings(config: dict[str, Any]) -> Settings:
+    try:
+        return Settings.model_validate(config)
+    except ValidationError as error:
+        raise InputError(explain_invalid(error)) from error
+
+
+def explain_invalid(error: ValidationError, section: str = "") -> str:
+    problem = error.errors()[0]
+    parts = [part for part in (section, *problem["loc"]) if part and isinstance(part, str)]
+    if problem["type"] == "union_tag_invalid":
+        facts = problem["ctx"]
+        return f"model.family={facts['tag']} does not exist. Choose from: {facts['expected_tags']}."
+    if not section and parts[0] == "model":
+        del parts[1:2]  # pydantic names the family there
+        if parts[1:2] == ["members"]:
+            del parts[3:4]
+    key = ".".join(parts)
+    if key == "model.input":
+        return "An estimator needs an input. In its YAML file, add `defaults: [input: statistics]`."
+    if problem["type"] in ("extra_forbidden", "unexpected_keyword_argument"):
+        return f"{key} is not a setting. Add --help to see them all."
+    if problem["type"].startswith("missing"):
+        return f"{key} is not set. Give it a value."
+    reason = problem["msg"].removeprefix("Value error, ").replace("Input should", "it must")
+    return f"{key}={problem['input']} is not valid: {reason}."

@@ -1,0 +1,58 @@
+"""The kinds of value and of section that settings are made of."""
+
+from typing import Annotated, Any, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+)
+
+
+def _as_list(value: Any) -> Any:
+    return value if isinstance(value, list) else [value]
+
+
+def _distinct(values: list[Any]) -> list[Any]:
+    if not values or len(set(values)) < len(values):
+        raise ValueError("give at least one value, and none twice")
+    return values
+
+
+def _as_range(value: Any) -> Any:
+    return value if isinstance(value, list) else [value, value]
+
+
+def _ascending(bounds: list[float]) -> list[float]:
+    if len(bounds) != 2 or bounds[0] > bounds[1]:
+        raise ValueError("give one number, or a range as [low,high]")
+    return bounds
+
+
+def _ratio(value: float) -> float:
+    if not 0 < value < 1:
+        raise ValueError("give a fraction between 0 and 1, exclusive, such as 0.7")
+    return value
+
+
+T = TypeVar("T")
+OneOrMore = Annotated[list[T], BeforeValidator(_as_list), AfterValidator(_distinct)]
+Range = Annotated[list[T], BeforeValidator(_as_range), AfterValidator(_ascending)]
+Ratio = Annotated[float, AfterValidator(_ratio)]
+Decibels = Annotated[float, Field(ge=-100, le=200)]
+Seed = Annotated[int, Field(ge=0, lt=2**32)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True
+    )
+
+
+class Component(Section):
+    """A section that names a class. Keys not declared here go to its constructor."""
+
+    model_config = ConfigDict(extra="allow", serialize_by_alias=True)
+    target: str = Field(alias="_target_")

@@ -1,0 +1,103 @@
+"""The `model` section of each family."""
+
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import (
+    BeforeValidator,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+
+from spallbench.errors import InputError
+from spallbench.settings.fields import Component, Ratio, Section
+
+
+class ModelSettings(Component):
+    name: str
+    window: Annotated[int, Field(ge=2)]
+    scaling: Literal["window", "none"]
+    adabn: bool
+
+    needs_variation: ClassVar[bool] = False  # whether a constant window is an error
+
+
+class NetworkSettings(ModelSettings):
+    family: Literal["network"]
+
+
+class AutoencoderSettings(ModelSettings):
+    family: Literal["autoencoder"]
+    pretrain_epochs: NonNegativeInt
+    layerwise: bool
+    freeze_encoder: bool
+    joint_weight: NonNegativeFloat
+
+    @field_validator("joint_weight")
+    @classmethod
+    def _needs_a_free_encoder(cls, weight: float, others: ValidationInfo) -> float:
+        if weight and others.data.get("freeze_encoder"):
+            raise ValueError("with model.freeze_encoder=true it could change nothing")
+        return weight
+
+
+class EnsembleSettings(ModelSettings):
+    family: Literal["ensemble"]
+    members: dict[
+        str, Annotated[NetworkSettings | AutoencoderSettings, Field(discriminator="family")]
+    ] = Field(min_length=1)
+
+    @field_validator("members", mode="before")
+    @classmethod
+    def _with_shared_defaults(cls, members: Any, others: ValidationInfo) -> Any:
+        if not isinstance(members, dict) or not all(isinstance(m, dict) for m in members.values()):
+            return members
+        shared = {"family": "network", "scaling": others.data.get("scaling"), "adabn": False}
+        return {name: shared | member | {"name": name} for name, member in members.items()}
+
+    @model_validator(mode="after")
+    def _one_window(self) -> Self:
+        for name, member in self.members.items():
+            if member.window != self.window or member.adabn:
+                raise InputError(
+                    f"The member {name} must take the ensemble's window and adabn. Change "
+                    f"model.window or model.adabn, and keep model.members.{name}.window at "
+                    "${model.window}."
+                )
+        return self
+
+
+class InputSettings(Component):
+    scaler: Literal["overall", "per_entry", "none"]
+
+
+class EstimatorSettings(ModelSettings):
+    family: Literal["estimator"]
+    input: InputSettings
+    matrices: bool = False
+
+    needs_variation = True
+
+
+class AlarmSettings(Section):
+    false_alarm_rate: Ratio
+    min_sigmas: Annotated[float, Field(ge=0, le=30)]
+    consecutive: Annotated[int, Field(ge=1, le=10_000)]
+
+
+class DetectorSettings(ModelSettings):
+    family: Literal["detector"]
+    window: Annotated[NonNegativeInt, BeforeValidator(lambda value: value or 0)]  # 0: left open
+    scaling: Literal["none"]
+    trained: bool
+    alarm: AlarmSettings
+    scoring: dict[str, float]
+
+
+AnyModelSettings = Annotated[
+    NetworkSettings | AutoencoderSettings | EnsembleSettings | EstimatorSettings | DetectorSettings,
+    Field(discriminator="family"),
+]

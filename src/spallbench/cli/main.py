@@ -7,6 +7,8 @@ from importlib.metadata import version
 
 _COMMANDS = {
     "train": "train and score models; -m runs a sweep",
+    "report": "compare finished runs: a dashboard, tables and figures",
+    "tune": "search a model's settings on validation scores",
     "data": "list, fetch and check data sets",
 }
 

@@ -15,6 +15,7 @@ from spallbench.errors import InputError
 from spallbench.models.array_estimator import ArrayEstimator
 from spallbench.models.features import MatrixScaler
 from spallbench.models.scaling import WindowScaling
+from spallbench.modules.cross_validation import choose_by_cross_validation
 from spallbench.modules.estimator_state import from_arrays, to_arrays
 from spallbench.modules.family import Family
 from spallbench.scoring.classification import accuracies, confusion_matrix
@@ -42,6 +43,7 @@ class FitOnce(Family):
         scaler = model.input.scaler
         self.scaler = MatrixScaler(scaler == "per_entry") if scaler != "none" else None
         self.converged = True
+        self.chosen: dict[str, Any] = {}
         self._seen: list[tuple[np.ndarray, np.ndarray]] = []
 
     def training_step(self, batch: Batch, batch_idx: int) -> None:
@@ -75,7 +77,8 @@ class FitOnce(Family):
 
     def facts(self) -> dict[str, Any]:
         score = self.history[-1]["val/balanced_accuracy"]
-        return {"best_epoch": 1, "val_balanced_accuracy": score, "converged": self.converged}
+        facts = {"best_epoch": 1, "val_balanced_accuracy": score, "converged": self.converged}
+        return facts | ({"chosen": self.chosen} if self.chosen else {})
 
     def arrays(self) -> dict[str, np.ndarray]:
         scaler = to_arrays("scaler", self.scaler) if self.scaler else {}
@@ -104,6 +107,12 @@ class FitOnce(Family):
         if self.scaler:
             self.scaler.fit(inputs)
         inputs = self._scaled(inputs)
+        if self.model.search:
+            with _blaming("model.search"):
+                self.chosen = choose_by_cross_validation(
+                    self.estimator, self.model.search, inputs, labels
+                )
+            self.estimator.set_params(**self.chosen)
         with _blaming("model"), warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", ConvergenceWarning)
             self.estimator.fit(inputs, labels)

@@ -78,6 +78,7 @@ class EstimatorSettings(ModelSettings):
     family: Literal["estimator"]
     input: InputSettings
     matrices: bool = False
+    search: dict[str, Annotated[list[Any], Field(min_length=1)]] = {}
 
     needs_variation = True
 

@@ -1,0 +1,1 @@
+"""Hydra takes sweepers only from this namespace, which every Hydra program imports."""

@@ -1,0 +1,1 @@
+"""Many jobs: planning, checking and launching a grid, and tuning."""

@@ -6,6 +6,7 @@ defaults:
   - model: mfcnn_gru
   - logger: wandb
   - experiment: null
+  - override hydra/sweeper: grid
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none
 
@@ -64,9 +65,6 @@ hydra:
   job:
     name: spallbench
     chdir: false
-  callbacks:
-    summary:
-      _target_: spallbench.cli.sweep.SweepSummary
   help:
     template: |
       Train and score bearing fault classifiers and detectors. -m sweeps over comma-separated values.

@@ -1,10 +1,14 @@
 """From Hydra's configs to checked settings."""
 
+import sys
 from collections.abc import Sequence
 from contextlib import nullcontext
+from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
 from hydra import compose, initialize_config_module
+from hydra.conf import RuntimeConf
 from hydra.core.global_hydra import GlobalHydra
 from hydra.errors import MissingConfigException
 from omegaconf import DictConfig, OmegaConf
@@ -22,12 +26,29 @@ def compose_config(overrides: Sequence[str]) -> DictConfig:
         else initialize_config_module("spallbench.conf", version_base="1.3")
     ):
         config = compose("config", list(overrides), return_hydra_config=True)
+    use_config_dirs(config.hydra.runtime)
     job = OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"])
     for group in ("data", "model", "split"):
         # The hydra: resolver would answer for the running job, or not at all.
         if OmegaConf.is_interpolation(job[group], "name"):
             job[group].name = config.hydra.runtime.choices[group]
     return job
+
+
+def use_config_dirs(runtime: RuntimeConf) -> None:
+    """Make `--config-dir`'s Python importable, and refuse its YAML if Hydra would ignore it."""
+    for source in runtime.config_sources:
+        if source.provider != "command-line":
+            continue
+        if source.path not in sys.path:
+            sys.path.append(source.path)
+        for group, option in runtime.choices.items():
+            name = f"{group}/{option}.yaml"
+            if Path(source.path, name).exists() and (files("spallbench.conf") / name).is_file():
+                raise InputError(
+                    f"{Path(source.path, name)} has the name of a built-in option, which would "
+                    "be used in its place. Rename the file."
+                )
 
 
 def compose_settings(overrides: Sequence[str]) -> Settings:

@@ -1,78 +1,137 @@
-"""Collects a sweep's jobs, wherever the launcher ran them, and ends with their table."""
+"""`train -m`: check the grid, run what is not done yet, and report."""
 
-import json
-import os
-import shutil
+import logging
+import re
 import sys
-import time
-import uuid
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from hydra.experimental.callback import Callback
-from omegaconf import DictConfig
+from hydra.types import HydraContext
+from omegaconf import DictConfig, OmegaConf
 
-from spallbench.cli.messages import print_error
-from spallbench.errors import listed
-
-# In the environment, since launchers hand that on to their workers.
-_SWEEP_FOLDER = "SPALLBENCH_SWEEP_FOLDER"
-
-
-def sweep_name() -> str:
-    return Path(os.environ[_SWEEP_FOLDER]).name
-
-
-class Receipt(NamedTuple):
-    job: int
-    status: str
-    run_folder: str | None
+from spallbench.cli.job import Outcome, sweep_job
+from spallbench.cli.messages import explain, print_error
+from spallbench.composing import compose_settings
+from spallbench.digests import digest
+from spallbench.errors import Declined, InputError
+from spallbench.report.plan import Plan, write_plan
+from spallbench.runs.folder import Run, read_run, run_folder, run_name
+from spallbench.runs.job import with_absolute_paths
+from spallbench.settings import Settings
+from spallbench.sweeps.checking import Checker
+from spallbench.sweeps.grid import Job, changes, plan_jobs, swept_values
+from spallbench.sweeps.launching import launch, launch_order
 
 
-def leave_receipt(receipt: Receipt) -> None:
-    folder = Path(os.environ[_SWEEP_FOLDER])
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / str(receipt.job)).write_text(json.dumps(receipt))
+def run_sweep(context: HydraContext, config: DictConfig, arguments: list[str]) -> None:
+    plan, jobs = _planned(context, config, arguments)
+    outcomes = _checked(jobs)
+    first = next(iter(jobs.values()))[1]
+    folder = Path(first.output_dir, "reports", plan.name)
+    write_plan(folder, plan)
 
-
-class SweepSummary(Callback):
-    def on_multirun_start(self, config: DictConfig, **kwargs: Any) -> None:
-        name = f"sweep-{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:6]}"
-        self.receipts = Path(str(config.output_dir), ".drafts", name).expanduser().resolve()
-        os.environ[_SWEEP_FOLDER] = str(self.receipts)
-
-    def on_multirun_end(self, config: DictConfig, **kwargs: Any) -> None:
-        receipts = sorted(Receipt(*json.loads(f.read_text())) for f in self.receipts.glob("*"))
-        shutil.rmtree(self.receipts, ignore_errors=True)
-        folders = [Path(receipt.run_folder) for receipt in receipts if receipt.run_folder]
-        failed, skipped = (
-            [r.job for r in receipts if r.status == s] for s in ("failed", "skipped")
-        )
+    left = [name for name in jobs if name not in outcomes]
+    left = [left[n] for n in launch_order([jobs[name][1] for name in left])]
+    if outcomes:
+        print(f"{len(outcomes)} of {len(jobs)} jobs are finished already.", file=sys.stderr)
+    if left:
+        overrides, settings = zip(*((jobs[n][0].overrides, jobs[n][1]) for n in left), strict=True)
+        task = partial(sweep_job, plan.name, len(left))
         try:
-            if folders:
-                _print_tables(folders)
-            if skipped:
-                print(
-                    f"{len(skipped)} of {len(receipts)} jobs skipped (see job {listed(skipped)})."
-                )
-        finally:
-            # Hydra turns any other exception of a callback into a warning.
-            if failed:
-                print_error(
-                    f"{len(failed)} of {len(receipts)} jobs failed (see job {listed(failed)})."
-                )
-            elif not folders:
-                print_error("No job of this sweep gave a result.")
-            if failed or not folders:
-                sys.exit(1)
+            outcomes |= zip(left, launch(context, config, task, overrides, settings), strict=True)
+        except RuntimeError as error:  # joblib's and submitit's, when a worker is killed
+            print_error(f"{str(error).strip()}\nRepeat the command to run what is left.")
+            sys.exit(1)
+
+    runs = [read_run(done) for name in jobs if (done := outcomes[name].folder)]
+    if runs:
+        _report(plan, runs, _records_of_failure(jobs, outcomes), folder, first)
+    _exit_status(jobs, outcomes)
 
 
-def _print_tables(folders: list[Path]) -> None:
+def _planned(
+    context: HydraContext, config: DictConfig, arguments: list[str]
+) -> tuple[Plan, dict[str, tuple[Job, Settings]]]:
+    """The jobs are keyed by their run folders' names, so none is there twice."""
+    design: Any = OmegaConf.to_container(config.hydra.sweeper, resolve=True)
+    params = [f"{key}={'null' if v is None else v}" for key, v in design["params"].items()]
+    own, given = (swept_values(words, context.config_loader) for words in (params, arguments))
+    jobs: dict[str, tuple[Job, Settings]] = {}
+    for job in plan_jobs(design["cases"], own, given):
+        settings = with_absolute_paths(compose_settings(job.overrides))
+        jobs.setdefault(run_name(settings), (job, settings))
+    if not jobs:
+        raise InputError("No job is in this sweep. Give each key at least one value.")
+    experiment, places = (
+        config.hydra.runtime.choices.experiment,
+        {n: j.labels for n, (j, _) in jobs.items()},
+    )
+    words = f"{experiment or 'sweep'}-{next(iter(jobs.values()))[1].data.name}"
+    plan = Plan(
+        name=re.sub(r"[^\w-]", "_", f"{words[:100]}-{digest(places)[:6]}"),
+        command=[f"{key}={','.join(values)}" for key, values in given.items()],
+        jobs=places,
+        experiment=experiment,
+        changes=changes(design["cases"], own, given) if experiment else [],
+        across=design["across"],
+        metrics=design["metrics"],
+    )
+    return plan, jobs
+
+
+def _checked(jobs: dict[str, tuple[Job, Settings]]) -> dict[str, Outcome]:
+    """The jobs that are finished. If any other has a mistake, none starts."""
+    checker, finished = Checker(), {}
+    logging.getLogger("spallbench").setLevel(logging.ERROR)  # each job gives its own notes
+    for name, (job, settings) in jobs.items():
+        try:
+            with suppress(Declined):  # the job will record that
+                if run := checker.finished(settings):
+                    finished[name] = Outcome("ok", run.folder)
+                else:
+                    checker.check(settings)
+        except (InputError, OSError) as error:
+            which = f"\nIn the job {' '.join(job.overrides)}. No job was started."
+            raise InputError(explain(error, []) + which * (len(jobs) > 1)) from error
+    return finished
+
+
+def _records_of_failure(
+    jobs: dict[str, tuple[Job, Settings]], outcomes: dict[str, Outcome]
+) -> list[Run]:
+    folders = [
+        Path(f"{run_folder(settings)}-{outcomes[name].status}")
+        for name, (_, settings) in jobs.items()
+    ]
+    return [read_run(folder) for folder in folders if folder.exists()]
+
+
+def _report(
+    plan: Plan, runs: Sequence[Run], failures: Sequence[Run], folder: Path, settings: Settings
+) -> None:
     from spallbench.report.terminal import print_comparison, print_details
-    from spallbench.runs.folder import read_run
 
-    runs = [read_run(folder) for folder in folders]
-    print(f"Run folders are in {folders[0].parent}", file=sys.stderr)
+    print(f"Run folders are in {runs[0].folder.parent}", file=sys.stderr)
     if len(runs) == 1:
         print_details(runs[0])
     print_comparison(runs)
+    # REPORT
+
+
+def _exit_status(jobs: dict[str, tuple[Job, Settings]], outcomes: dict[str, Outcome]) -> None:
+    """Repeats each failure, since a cluster or a long log may have hidden it."""
+    statuses = [outcomes[name].status for name in jobs]
+    if skipped := statuses.count("skipped"):
+        print(f"{skipped} of {len(jobs)} jobs skipped.")
+    for name, (job, _) in jobs.items():
+        if outcomes[name].status == "failed" and len(jobs) > 1:
+            print(f"Failed: {' '.join(job.overrides)}\n  {outcomes[name].reason}", file=sys.stderr)
+    if failed := statuses.count("failed"):
+        print_error(f"{failed} of {len(jobs)} jobs failed.")
+    elif "ok" not in statuses:
+        print_error("No job of this sweep gave a result.")
+    if failed or "ok" not in statuses:
+        sys.exit(1)

@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -92,6 +93,14 @@ class Classifier(NetworkFamily):
 
     def on_train_end(self) -> None:
         self.network.load_state_dict(self._best_weights)
+
+    def memory(self) -> dict[str, Any]:
+        best = ("best_epoch", "best_outcome", "_best_rank", "_best_weights")
+        own = {name: getattr(self, name) for name in best}
+        return super().memory() | own | {"schedule": asdict(self.schedule)}
+
+    def recall(self, memory: dict[str, Any]) -> None:
+        super().recall(memory | {"schedule": WarmupPlateau(**memory["schedule"])})
 
     def status(self) -> str:
         return f"{super().status()}, validation {self.history[-1]['val/balanced_accuracy']:.1%}"

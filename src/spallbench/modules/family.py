@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+import torch
 from pytorch_lightning import LightningModule
 
 from spallbench.errors import InputError
@@ -37,6 +38,13 @@ class Phase(LightningModule):
             )
         self.history.append({"epoch": self.current_epoch + 1, **scores})
 
+    def memory(self) -> dict[str, Any]:
+        """What later epochs need beside the weights, as tensors and plain values."""
+        return {"history": self.history}
+
+    def recall(self, memory: dict[str, Any]) -> None:
+        vars(self).update(memory)
+
     def curves(self) -> list[Row]:
         """The history, under names and on an axis that no other phase has."""
         return [{self.prefix + name: value for name, value in row.items()} for row in self.history]
@@ -55,6 +63,10 @@ class Family(Phase, ABC):
 
     def parameter_count(self) -> int | None:
         return None
+
+    def hidden_layers(self, signal: torch.Tensor) -> dict[str, torch.Tensor]:
+        """What the model computes between these windows and its scores, batch first."""
+        return {}
 
     def figures(self, caption: Caption) -> dict[str, bytes]:
         """PNG files for the run folder, by name. Called after predicting."""

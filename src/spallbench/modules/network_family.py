@@ -6,6 +6,7 @@ from torch import nn
 
 from spallbench.modules.batch_norm import remeasure_batch_norm
 from spallbench.modules.family import Family
+from spallbench.modules.layer_outputs import layer_outputs
 from spallbench.windows.datamodule import Batch, Batches
 
 
@@ -25,6 +26,9 @@ class NetworkFamily(Family):
     def predict_step(self, batch: Batch, batch_idx: int) -> torch.Tensor:
         # In float32, confident probabilities round to 1, and the ties would distort AUROC.
         return self.network(batch.signal).cpu().double().softmax(dim=1)
+
+    def hidden_layers(self, signal: torch.Tensor) -> dict[str, torch.Tensor]:
+        return layer_outputs(self.network, signal)
 
     def parameter_count(self) -> int:
         return sum(p.numel() for p in self.network.parameters() if p.requires_grad)

@@ -11,8 +11,8 @@ from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn, Ti
 class HistoryRelay(Callback):
     """Hands on each new row of a phase's history."""
 
-    def __init__(self, receive: Callable[[dict[str, float]], None]) -> None:
-        self.receive, self.relayed = receive, 0
+    def __init__(self, receive: Callable[[dict[str, float]], None], relayed: int) -> None:
+        self.receive, self.relayed = receive, relayed
 
     def on_train_epoch_end(self, trainer: Trainer, phase: Any) -> None:
         for row in phase.curves()[self.relayed :]:
@@ -32,7 +32,8 @@ class FitProgress(Callback):
             console=Console(stderr=True),
             refresh_per_second=4,
         )
-        self.task = self.bar.add_task("starting", total=trainer.estimated_stepping_batches)
+        done = trainer.current_epoch * int(trainer.num_training_batches)
+        self.task = self.bar.add_task("starting", True, trainer.estimated_stepping_batches, done)
         self.bar.start()
 
     def on_train_batch_end(self, *_: Any, **__: Any) -> None:

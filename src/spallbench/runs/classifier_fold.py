@@ -9,6 +9,7 @@ import polars as pl
 
 from spallbench.modules.family import Family
 from spallbench.runs.fold import FoldJob, FoldOutcome
+from spallbench.runs.layer_views import layer_views
 from spallbench.runs.result import over_folds
 from spallbench.scoring.classification import (
     class_report,
@@ -30,6 +31,9 @@ class ClassifierFold(FoldJob):
         }
         predicted = pl.Series(self.windows.catalog.classes).gather(outputs.argmax(axis=1))
         tables = {"predictions": self.prediction_table(predicted, outputs)}
+        if self.number == (self.windows.settings.split.fold or 0):
+            bf16 = self.hardware == ("cpu", "bf16-mixed")
+            tables["layers"] = layer_views(module, self.windows, outputs, bf16)
         return FoldOutcome(record, tables, module.figures(self.caption()))
 
     def summarise(self, records: Sequence[dict[str, Any]]) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """`<output_dir>/fits/<hash>/fold<k>/`: the weights and history of each fit, stored once."""
 
 import json
+import shutil
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -8,11 +9,11 @@ from zipfile import BadZipFile
 
 import numpy as np
 
-from spallbench.runs.folder import FORMAT
+from spallbench.runs.folder import FIT_RECORD, FORMAT, fit_folder
 from spallbench.runs.identity import fit_hash
 from spallbench.storage import lock, publishing, write_json
 
-_WEIGHTS, _RECORD = "weights.npz", "fit.json"
+_WEIGHTS = "weights.npz"
 
 
 class Fit(NamedTuple):
@@ -24,26 +25,35 @@ class Fit(NamedTuple):
 
 
 def stored_or_new(
-    output_dir: Path, identity: dict[str, Any], fold: int, train: Callable[[], Fit]
+    output_dir: Path, identity: dict[str, Any], fold: int, train: Callable[[Path], Fit]
 ) -> tuple[Fit, bool]:
-    """The fit, and whether it was reused. A parallel job that needs the same fit waits for it."""
+    """The fit, and whether it was reused. A parallel job that needs the same fit waits for it.
+
+    `train` gets a folder for its checkpoints, which lasts until the fit is stored.
+    """
     name = fit_hash(identity)
-    folder = output_dir / "fits" / name / f"fold{fold}"
+    folder = fit_folder(output_dir, name, fold)
+    checkpoints = checkpoint_folder(output_dir, name, fold)
     with lock(output_dir, f"{name}-{fold}"):
-        if stored := _load(folder):
-            return stored, True
-        fit = train()
-        record = {"format": FORMAT, **fit._asdict(), "identity": identity}
-        with publishing(output_dir, folder, _RECORD) as draft:
-            np.savez(draft / _WEIGHTS, allow_pickle=False, **record.pop("weights"))
-            write_json(draft / _RECORD, record)
-        return fit, False
+        fit = stored = _load(folder)
+        if not fit:
+            fit = train(checkpoints)
+            record = {"format": FORMAT, **fit._asdict(), "identity": identity}
+            with publishing(output_dir, folder, FIT_RECORD) as draft:
+                np.savez(draft / _WEIGHTS, allow_pickle=False, **record.pop("weights"))
+                write_json(draft / FIT_RECORD, record)
+        shutil.rmtree(checkpoints, ignore_errors=True)
+        return fit, stored is not None
+
+
+def checkpoint_folder(output_dir: Path, name: str, fold: int) -> Path:
+    return output_dir / ".drafts" / f"{name}-{fold}"
 
 
 def _load(folder: Path) -> Fit | None:
     """None if the fit is absent or damaged."""
     try:
-        record = json.loads((folder / _RECORD).read_bytes())
+        record = json.loads((folder / FIT_RECORD).read_bytes())
         with (folder / _WEIGHTS).open("rb") as file:
             weights = dict(np.load(file))
         return Fit(

@@ -3,7 +3,7 @@
 import logging
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,8 +12,9 @@ import numpy as np
 import polars as pl
 
 from spallbench.figures.caption import Caption
+from spallbench.modules.family import Family, Row
 from spallbench.runs.families import build_module
-from spallbench.runs.fit_store import stored_or_new
+from spallbench.runs.fit_store import Fit, stored_or_new
 from spallbench.runs.hardware import Hardware
 from spallbench.runs.identity import fit_hash
 from spallbench.runs.mirror import Mirror
@@ -35,29 +36,15 @@ class FoldJob(ABC):
         self.fold, self.number, self.windows, self.hardware = fold, fold.number, windows, hardware
 
     def run(self, identity: dict[str, Any], mirror: Mirror, numbered: bool) -> FoldOutcome:
-        windows, settings = self.windows, self.windows.settings
         counts = self._window_counts()
         log.info(
             "%s: %s.",
             f"Fold {self.number} windows" if numbered else "Windows",
             self.describe_windows(counts),
         )
-        module = build_module(settings, windows)
-        on_row = partial(mirror.log_row, self.number)
-        fit, reused = stored_or_new(
-            Path(settings.output_dir),
-            identity,
-            self.number,
-            lambda: train(module, windows, self.hardware, on_row),
-        )
-        if reused:
-            log.info("Reusing the fit %s.", fit_hash(identity))
-            module.restore(fit.weights)
-            for row in fit.history:
-                on_row(row)
-
+        module, fit, reused = self.fit(identity, partial(mirror.log_row, self.number))
         started = time.perf_counter()
-        outputs = predict(module, self.hardware, windows.predict_dataloader())
+        outputs = predict(module, self.hardware, self.windows.predict_dataloader())
         timing = {"fit_seconds": fit.seconds, "predict_seconds": time.perf_counter() - started}
         scores, tables, figures = self.score(module, outputs)
         record = {
@@ -73,6 +60,24 @@ class FoldJob(ABC):
         }
         suffix = f"_fold{self.number}" * numbered
         return FoldOutcome(record, tables, {name + suffix: png for name, png in figures.items()})
+
+    def fit(
+        self, identity: dict[str, Any], on_row: Callable[[Row], None]
+    ) -> tuple[Family, Fit, bool]:
+        """The fitted module, its record, and whether that was reused. Reads no test window."""
+        module = build_module(self.windows.settings, self.windows)
+        fit, reused = stored_or_new(
+            Path(self.windows.settings.output_dir),
+            identity,
+            self.number,
+            partial(train, module, self.windows, self.hardware, on_row),
+        )
+        if reused:
+            log.info("Reusing the fit %s.", fit_hash(identity))
+            module.restore(fit.weights)
+            for row in fit.history:
+                on_row(row)
+        return module, fit, reused
 
     @abstractmethod
     def describe_windows(self, counts: dict[str, Any]) -> str: ...

@@ -8,14 +8,16 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import polars as pl
+import yaml
 from omegaconf import OmegaConf
 
 from spallbench.digests import digest
+from spallbench.errors import InputError
 from spallbench.settings import Settings
 from spallbench.storage import publishing, write_json
 
 FORMAT = 1
-_CONFIG, _RESULT = "config.yaml", "result.json"
+_CONFIG, RESULT, FIT_RECORD = "config.yaml", "result.json", "fit.json"
 
 
 class Run(NamedTuple):
@@ -36,6 +38,20 @@ def run_name(settings: Settings) -> str:
     words = f"{data}-{settings.model.name}-{settings.split.name}-seed{settings.seed}"
     code = digest(defining_settings(settings.model_dump()))[:10]
     return re.sub(r"[^\w-]", "_", f"{words[:100]}-{code}")
+
+
+def run_folder(settings: Settings) -> Path:
+    return Path(settings.output_dir, "runs", run_name(settings))
+
+
+def fit_folder(output_dir: Path, fit: str, fold: int) -> Path:
+    return output_dir / "fits" / fit / f"fold{fold}"
+
+
+def fit_records(run: Run) -> list[Path]:
+    """Where each fold's history is, unless the run folder has been moved away from its fits."""
+    output_dir, fit = run.folder.parent.parent, run.result["fit"]
+    return [fit_folder(output_dir, fit, fold["fold"]) / FIT_RECORD for fold in run.result["folds"]]
 
 
 def result_header(settings: Settings, status: str) -> dict[str, Any]:
@@ -66,7 +82,7 @@ def write_run(
     for status in ("failed", "skipped"):
         earlier = run.folder.with_name(f"{run.folder.name}-{status}")
         with suppress(OSError):
-            (earlier / _RESULT).unlink()
+            (earlier / RESULT).unlink()
             (earlier / _CONFIG).unlink()
             earlier.rmdir()
     return run
@@ -79,16 +95,26 @@ def write_failure(settings: Settings, status: str, reason: str) -> Run:
 
 
 def read_run(folder: Path) -> Run:
-    config: Any = OmegaConf.to_container(OmegaConf.load(folder / _CONFIG))
-    return Run(folder, config, json.loads((folder / _RESULT).read_bytes()))
+    try:
+        config = yaml.load((folder / _CONFIG).read_bytes(), yaml.CSafeLoader)
+        result = json.loads((folder / RESULT).read_bytes())
+        newer, _ = result["format"] > FORMAT, (result["status"], config["model"])
+    except (OSError, ValueError, LookupError, TypeError, yaml.YAMLError) as error:
+        raise InputError(
+            f"{folder} is not a complete run folder ({type(error).__name__}). It needs "
+            f"{_CONFIG} and {RESULT}; repeat its job."
+        ) from error
+    if newer:
+        raise InputError(f"{folder} was written by a later spallbench. Upgrade to read it.")
+    return Run(folder, config, result)
 
 
 def _write(settings: Settings, name: str, result: dict[str, Any], files: dict[str, bytes]) -> Run:
     output_dir, config = Path(settings.output_dir), settings.model_dump()
     run = Run(output_dir / "runs" / name, config, result)
-    with publishing(output_dir, run.folder, _RESULT) as draft:
+    with publishing(output_dir, run.folder, RESULT) as draft:
         OmegaConf.save(config, draft / _CONFIG)
-        write_json(draft / _RESULT, result)
+        write_json(draft / RESULT, result)
         for file, content in files.items():
             (draft / file).write_bytes(content)
     return run

@@ -1,12 +1,20 @@
-"""The device and precision that a job really uses."""
+"""The device and precision that a job really uses, and its share of them."""
 
+import os
+import platform
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import count
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 import torch
+from filelock import Timeout
 
 from spallbench.errors import InputError
 from spallbench.settings import Settings, TrainerSettings
 from spallbench.settings.models import DetectorSettings, EstimatorSettings
+from spallbench.storage import lock
 
 
 class Hardware(NamedTuple):
@@ -22,6 +30,22 @@ def hardware_for(settings: Settings) -> Hardware:
     if isinstance(settings.model, DetectorSettings) and settings.trainer.precision == "auto":
         return hardware._replace(precision="32-true")
     return hardware
+
+
+@contextmanager
+def own_share(settings: Settings) -> Iterator[None]:
+    """Keeps a job to the cores that Slurm gave it, and spreads simultaneous jobs over the GPUs."""
+    if "OMP_NUM_THREADS" not in os.environ and (cores := os.environ.get("SLURM_CPUS_PER_TASK")):
+        torch.set_num_threads(int(cores))
+    with ExitStack() as held:
+        if hardware_for(settings).device == "cuda":
+            for slot in count():
+                with suppress(Timeout):
+                    claim = lock(Path(settings.output_dir), f"gpu-{platform.node()}-{slot}")
+                    held.enter_context(claim.acquire(blocking=False))
+                    break
+            torch.cuda.set_device(slot % torch.cuda.device_count())
+        yield
 
 
 def choose_hardware(trainer: TrainerSettings) -> Hardware:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
+from spallbench.digests import digest
 from spallbench.errors import Declined, InputError
 from spallbench.runs.building import build
 from spallbench.runs.folder import Run, result_header, write_failure, write_run
@@ -22,12 +23,17 @@ log = logging.getLogger(__name__)
 
 def run_job(settings: Settings, sweep: str | None = None) -> Run:
     """Any error is recorded in a run folder, then raised. `sweep` names the W&B group."""
-    settings = _with_absolute_paths(settings)
+    settings = with_absolute_paths(settings)
     if settings.data.gain and settings.model.scaling == "window":
         log.warning("Scaling each window undoes data.gain; it matters with model.scaling=none.")
     try:
         mirror = build("logger", settings.logger)
-        return _fit_and_score(settings, prepare(settings), mirror, sweep)
+        prepared = prepare(settings)
+        # PyTorch takes seconds to import, so mistakes in settings and data are reported before it.
+        from spallbench.runs.hardware import own_share
+
+        with own_share(settings):
+            return _fit_and_score(settings, prepared, mirror, sweep)
     except Exception as error:
         status = "skipped" if isinstance(error, Declined) else "failed"
         write_failure(
@@ -36,7 +42,7 @@ def run_job(settings: Settings, sweep: str | None = None) -> Run:
         raise
 
 
-def _with_absolute_paths(settings: Settings) -> Settings:
+def with_absolute_paths(settings: Settings) -> Settings:
     def absolute(data: DataSettings | None) -> DataSettings | None:
         if not data or not data.root:
             return data
@@ -52,18 +58,12 @@ def _with_absolute_paths(settings: Settings) -> Settings:
 def _fit_and_score(
     settings: Settings, prepared: Prepared, mirror: Mirror, sweep: str | None
 ) -> Run:
-    # PyTorch takes seconds to import, so mistakes in settings and data are reported before it.
     from spallbench.runs.families import build_module
-    from spallbench.runs.hardware import hardware_for
     from spallbench.runs.identity import fit_hash, fit_identity, library_versions
     from spallbench.runs.result import combine_folds
-    from spallbench.windows.datamodule import WindowDataModule
 
-    catalog, hardware, kind = prepared.catalog, hardware_for(settings), _fold_job(settings)
-    jobs = [
-        kind(fold, WindowDataModule(catalog, fold.spans, prepared.settings), hardware)
-        for fold in prepared.folds
-    ]
+    catalog, jobs = prepared.catalog, fold_jobs(prepared)
+    hardware = jobs[0].hardware
     # Built here too, so that a mistake in the model's settings starts no logger.
     parameters = build_module(prepared.settings, jobs[0].windows).parameter_count()
     identity = fit_identity(settings, catalog.fingerprint, hardware)
@@ -81,6 +81,7 @@ def _fit_and_score(
             **prepared.facts,
             "saw_test_inputs": settings.model.adabn,
             "fit": fit_hash(identity),
+            "code": digest([identity["source"], identity["versions"]])[:8],
             "parameters": parameters,
             **hardware._asdict(),
             "versions": library_versions(),
@@ -89,7 +90,7 @@ def _fit_and_score(
             "skipped_copies": catalog.skipped_copies,
             "unscored_classes": catalog.unscored_classes,
         }
-        joined = {name: pl.concat(own[name] for own in tables) for name in tables[0]}
+        joined = {name: pl.concat(own[name] for own in tables if name in own) for name in tables[0]}
         pictures = {name: png for own in figures for name, png in own.items()}
         run = write_run(settings, result, joined, pictures)
         mirror.log_figures([run.folder / f"{name}.png" for name in pictures])
@@ -100,7 +101,19 @@ def _fit_and_score(
         mirror.finish(succeeded)
 
 
-def _fold_job(settings: Settings) -> "type[FoldJob]":
+def fold_jobs(prepared: Prepared) -> "list[FoldJob]":
+    from spallbench.runs.hardware import hardware_for
+    from spallbench.windows.datamodule import WindowDataModule
+
+    settings, catalog = prepared.settings, prepared.catalog
+    kind, hardware = _kind_of_fold(settings), hardware_for(settings)
+    return [
+        kind(fold, WindowDataModule(catalog, fold.spans, settings), hardware)
+        for fold in prepared.folds
+    ]
+
+
+def _kind_of_fold(settings: Settings) -> "type[FoldJob]":
     if isinstance(settings.model, DetectorSettings):
         from spallbench.runs.detector_fold import DetectorFold
 

@@ -2,10 +2,10 @@
 
 import logging
 import signal
-import time
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,25 +17,36 @@ from pytorch_lightning.utilities.warnings import PossibleUserWarning
 from spallbench.modules.family import Family, Row
 from spallbench.runs.allocator import keep_freed_memory
 from spallbench.runs.callbacks import FitProgress, HistoryRelay
+from spallbench.runs.checkpoint import Checkpoint
 from spallbench.runs.fit_store import Fit
 from spallbench.runs.hardware import Hardware
 from spallbench.windows.datamodule import Batches, WindowDataModule
 
 
 def train(
-    module: Family, windows: WindowDataModule, hardware: Hardware, on_row: Callable[[Row], None]
+    module: Family,
+    windows: WindowDataModule,
+    hardware: Hardware,
+    on_row: Callable[[Row], None],
+    checkpoints: Path,
 ) -> Fit:
-    started, history = time.perf_counter(), []
-    for phase in module.phases():
-        callbacks: list[Callback] = [HistoryRelay(on_row)]
-        if windows.settings.trainer.enable_progress_bar:
-            callbacks.append(FitProgress())
-        trainer = _trainer(hardware, max_epochs=phase.epochs, callbacks=callbacks)
-        windows.feed = phase.feed
-        with _exit_on_signal(trainer):
-            trainer.fit(phase.train(), windows)
+    """Goes on from what a killed fit left in the folder `checkpoints`."""
+    seconds, history = 0.0, []
+    for number, phase in enumerate(module.phases()):
+        checkpoint = Checkpoint(checkpoints / f"phase{number}.pt", phase.train(), hardware.device)
+        for row in phase.curves():
+            on_row(row)
+        if checkpoint.epochs_done < phase.epochs:
+            callbacks: list[Callback] = [checkpoint, HistoryRelay(on_row, len(phase.history))]
+            if windows.settings.trainer.enable_progress_bar:
+                callbacks.append(FitProgress())
+            trainer = _trainer(hardware, max_epochs=phase.epochs, callbacks=callbacks)
+            windows.feed = phase.feed
+            with _exit_on_signal(trainer):
+                trainer.fit(phase, windows)
+            checkpoint.finish()
         history += phase.curves()
-    seconds = time.perf_counter() - started
+        seconds += checkpoint.seconds
     return Fit(module.arrays(), history, module.facts(), seconds, torch.get_num_threads())
 
 
@@ -70,7 +81,7 @@ def _trainer(hardware: Hardware, **options: Any) -> Trainer:
     warnings.filterwarnings("ignore", category=PossibleUserWarning)
     return Trainer(
         accelerator=hardware.device,
-        devices=1,
+        devices=[torch.cuda.current_device()] if hardware.device == "cuda" else 1,
         precision=hardware.precision,
         # CPU kernels are repeatable as they are, and the flag would slow them.
         deterministic="warn" if hardware.device == "cuda" else False,

@@ -1,0 +1,19 @@
+# @package _global_
+# IDSMM, Figs. 3 and 7 and Tabs. 2 and 6: five folds of 180 samples.
+defaults:
+  - override /data: cwru4
+  - override /model: idsmm
+  - override /hydra/sweeper: paper
+
+split:
+  folds: 5
+  train_size: 144
+  test_size: 36
+
+hydra:
+  mode: MULTIRUN
+  sweeper:
+    params:
+      model.rank: range(1,11)
+      seed: 0,1,2
+    metrics: [accuracy, precision, recall, f1, kappa, fit_seconds]

@@ -1,0 +1,17 @@
+# @package _global_
+# IDSMM, Fig. 11: 10 to 100 training samples in all, and 150 for the test.
+defaults:
+  - override /data: cwru4
+  - override /model: idsmm
+  - override /hydra/sweeper: paper
+
+split:
+  test_size: 150
+
+hydra:
+  mode: MULTIRUN
+  sweeper:
+    params:
+      model: smm,rsmm,ssmm,mrmltsmm,idsmm
+      split.train_size: range(10,101,10)
+      seed: 0,1,2

@@ -1,0 +1,14 @@
+# @package _global_
+# The families, from the leakiest protocol to unseen bearings.
+defaults:
+  - override /data: cwru_bearings
+
+hydra:
+  mode: MULTIRUN
+  sweeper:
+    params:
+      model: mfcnn_gru,wdcnn,sdae,idsmm,feature_forest
+      split: random,time,condition,bearing
+      seed: 0,1,2
+    across: split
+    metrics: [balanced_accuracy]

@@ -1,0 +1,14 @@
+# @package _global_
+# MFCNN-GRU, Figs. 17 to 20: the curves, confusion matrix and t-SNE are on the dashboard.
+defaults:
+  - override /data: xjtu
+  - override /hydra/sweeper: paper
+
+data:
+  batch_size: 128  # the paper's best
+
+hydra:
+  mode: MULTIRUN
+  sweeper:
+    params:
+      seed: 0,1,2

@@ -1,0 +1,66 @@
+"""One job as a command runs it: in this process or in a launcher's."""
+
+import sys
+import traceback
+from pathlib import Path
+from typing import NamedTuple
+
+from hydra.core.hydra_config import HydraConfig
+from omegaconf import DictConfig
+
+from spallbench.cli.messages import CONFIG_ERRORS, explain, print_error, show_notes
+from spallbench.composing import settings_from, use_config_dirs
+from spallbench.errors import Declined, InputError
+
+
+class Outcome(NamedTuple):
+    status: str
+    folder: Path | None = None
+    reason: str = ""
+
+
+def single_job(config: DictConfig) -> None:
+    if not (folder := _attempt(config, None).folder):
+        sys.exit(1)
+    from spallbench.report.terminal import print_comparison, print_details
+    from spallbench.runs.folder import read_run
+
+    run = read_run(folder)
+    print(f"  Run folder: {folder}", file=sys.stderr)
+    print_details(run)
+    print_comparison([run])
+
+
+def sweep_job(sweep: str, count: int, config: DictConfig) -> Outcome:
+    from spallbench.report.terminal import one_line
+    from spallbench.runs.folder import read_run
+
+    job = HydraConfig.get()
+    print(f"Job {job.job.num + 1} of {count}: {' '.join(job.overrides.task)}", file=sys.stderr)
+    outcome = _attempt(config, sweep)
+    if outcome.folder:
+        print(f"  {one_line(read_run(outcome.folder))}", file=sys.stderr)
+    return outcome
+
+
+def _attempt(config: DictConfig, sweep: str | None) -> Outcome:
+    """Run the job, or say why not. The rest of a sweep goes on either way."""
+    show_notes()
+    try:
+        use_config_dirs(HydraConfig.get().runtime)
+        settings = settings_from(config)
+        from spallbench.runs.job import run_job, with_absolute_paths
+        from spallbench.sweeps.checking import Checker
+
+        # Asked again here, since a cluster's node has other hardware than the login node.
+        done = sweep and Checker().finished(with_absolute_paths(settings))
+        return Outcome("ok", (done or run_job(settings, sweep)).folder)
+    except Declined as reason:
+        print(f"Skipped: {reason}", file=sys.stderr)
+        return Outcome("skipped", reason=str(reason))
+    except (InputError, OSError, *CONFIG_ERRORS) as error:
+        print_error(message := explain(error, []))
+        return Outcome("failed", reason=message)
+    except Exception as error:
+        traceback.print_exc()
+        return Outcome("failed", reason=repr(error))

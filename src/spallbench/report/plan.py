@@ -1,0 +1,35 @@
+"""`sweep.json`: what a sweep set out to run, so that a report can show what is missing."""
+
+import json
+from pathlib import Path
+from typing import NamedTuple
+
+from spallbench.errors import InputError
+from spallbench.runs.folder import FORMAT
+from spallbench.storage import replacing
+
+PLAN = "sweep.json"
+
+
+class Plan(NamedTuple):
+    name: str
+    command: list[str]
+    jobs: dict[str, dict[str, str]]  # by the run folder's name: its place on each axis
+    experiment: str | None
+    changes: list[str]  # to the experiment
+    across: str | None
+    metrics: list[str]
+
+
+def write_plan(folder: Path, plan: Plan) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    with replacing(folder / PLAN) as file:
+        file.write(json.dumps({"format": FORMAT, **plan._asdict()}, indent=1).encode())
+
+
+def read_plan(folder: Path) -> Plan:
+    try:
+        stored = json.loads((folder / PLAN).read_bytes())
+        return Plan(*(stored[field] for field in Plan._fields))
+    except (ValueError, LookupError, TypeError) as error:
+        raise InputError(f"{folder / PLAN} is damaged. Delete it, or repeat its sweep.") from error

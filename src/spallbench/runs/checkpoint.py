@@ -1,0 +1,89 @@
+"""The state of a phase after its latest epoch, from which a killed fit goes on."""
+
+import logging
+import time
+from pathlib import Path
+from pickle import UnpicklingError
+from typing import Any
+
+import torch
+from pytorch_lightning import Callback, Trainer
+
+from spallbench.modules.family import Phase
+from spallbench.storage import replacing
+
+log = logging.getLogger(__name__)
+
+_SECONDS_APART = 1.0  # shorter epochs are quicker to repeat than to store
+
+
+class Checkpoint(Callback):
+    """A resumed phase ends on the same weights as an unbroken one."""
+
+    def __init__(self, file: Path, phase: Phase, device: str) -> None:
+        self.file, self.phase, self.device = file, phase, device
+        self.stored = self._load()
+        self.epochs_done: int = self.stored.get("epochs", 0)
+        self._saved_at = time.perf_counter()
+        self._started = self._saved_at - self.stored.get("seconds", 0)
+        if self.stored:
+            phase.load_state_dict(self.stored["weights"])
+            phase.recall(self.stored["memory"])
+            self._restore_chance()
+            log.info("Resuming after %sepoch %d.", phase.prefix.replace("/", " "), self.epochs_done)
+
+    @property
+    def seconds(self) -> float:
+        """Spent on the phase, in this process and in those before it."""
+        return time.perf_counter() - self._started
+
+    def setup(self, trainer: Trainer, *_: Any, **__: Any) -> None:
+        epochs: Any = trainer.fit_loop.epoch_progress.current
+        epochs.ready = epochs.started = epochs.processed = epochs.completed = self.epochs_done
+
+    def on_train_start(self, trainer: Trainer, *_: Any) -> None:
+        if self.stored:
+            for optimizer, state in zip(trainer.optimizers, self.stored["optimizers"], strict=True):
+                optimizer.load_state_dict(state)
+            self._restore_chance()
+
+    def on_train_epoch_end(self, trainer: Trainer, *_: Any) -> None:
+        done = trainer.current_epoch + 1
+        if done < self.phase.epochs and time.perf_counter() - self._saved_at > _SECONDS_APART:
+            self._save(done, [optimizer.state_dict() for optimizer in trainer.optimizers])
+
+    def finish(self) -> None:
+        # A phase of one epoch may hold what no tensor can, such as an estimator.
+        if self.phase.epochs > 1:
+            self._save(self.phase.epochs, [])
+
+    def _save(self, epochs: int, optimizers: list[dict[str, Any]]) -> None:
+        state = {
+            "epochs": epochs,
+            "seconds": self.seconds,
+            "weights": self.phase.state_dict(),
+            "memory": self.phase.memory(),
+            "optimizers": optimizers,
+            "chance": {
+                "cpu": torch.get_rng_state(),
+                self.device: self._generators().get_rng_state(),
+            },
+        }
+        self.file.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(self.file) as draft:
+            torch.save(state, draft)
+        self._saved_at = time.perf_counter()
+
+    def _load(self) -> dict[str, Any]:
+        """Empty if the file is absent or damaged."""
+        try:
+            return dict(torch.load(self.file, map_location="cpu", weights_only=True))
+        except (OSError, EOFError, RuntimeError, UnpicklingError):
+            return {}
+
+    def _restore_chance(self) -> None:
+        torch.set_rng_state(self.stored["chance"]["cpu"])
+        self._generators().set_rng_state(self.stored["chance"][self.device])
+
+    def _generators(self) -> Any:
+        return torch if self.device == "cpu" else torch.get_device_module(self.device)

@@ -1,0 +1,62 @@
+"""`layers.parquet`: how a classifier's layers arrange some of the test windows."""
+
+from collections import defaultdict
+
+import numpy as np
+import polars as pl
+import torch
+from torch.nn import functional
+
+from spallbench.modules.family import Family
+from spallbench.scoring.embedding import tsne
+from spallbench.windows.datamodule import WindowDataModule
+
+_WINDOWS, _FEATURES, _CHANNELS = 200, 4096, 32
+_BATCH = 23  # unlike the other sizes of a feature map, so that it marks the batch's axis
+
+
+def layer_views(
+    module: Family, windows: WindowDataModule, scores: np.ndarray, bf16: bool
+) -> pl.DataFrame:
+    """A row for each layer: the t-SNE of the windows, and the covariance of its first channels."""
+    labels = windows.labels(windows.test)
+    shown = _spread_over_classes(labels)
+    batches = defaultdict(list)
+    for numbers in np.resize(shown, (-(-len(shown) // _BATCH), _BATCH)):
+        signal = windows.test_batch(numbers.tolist()).signal
+        with torch.autocast("cpu", enabled=bf16):
+            hidden = module.hidden_layers(signal)
+        for name, output in {"input": signal, **hidden}.items():
+            batches[name].append(_pooled(output))
+    layers = {name: torch.cat(parts)[: len(shown)] for name, parts in batches.items()}
+    logits = torch.from_numpy(scores[shown]).clamp_min(1e-12).log()
+    layers["scores"] = _pooled(logits - logits.mean(dim=1, keepdim=True))
+    perplexity = min(20, max(len(shown) / 4, 1))
+    points = tsne([layer.flatten(1) for layer in layers.values()], perplexity).nan_to_num()
+    return pl.DataFrame(
+        {
+            "layer": list(layers),
+            "class_index": [labels[shown].tolist()] * len(layers),
+            "x": pl.Series(points[..., 0].numpy()).arr.to_list(),
+            "y": pl.Series(points[..., 1].numpy()).arr.to_list(),
+            "covariance": pl.Series(map(_covariance, layers.values()), dtype=pl.List(pl.Float32)),
+        }
+    )
+
+
+def _spread_over_classes(labels: np.ndarray) -> np.ndarray:
+    members = [np.flatnonzero(labels == label) for label in np.unique(labels)]
+    each = max(_WINDOWS // len(members), 1)
+    picks = [own[np.unique(np.linspace(0, len(own) - 1, each).astype(int))] for own in members]
+    return np.concatenate(picks)
+
+
+def _pooled(output: torch.Tensor) -> torch.Tensor:
+    """(windows, channels, positions), with neighbouring positions averaged if there are many."""
+    maps = output.reshape(*output.shape[:2], -1).float().nan_to_num(0, 0, 0)
+    positions = min(maps.shape[2], max(_FEATURES // maps.shape[1], 1))
+    return functional.avg_pool1d(maps, maps.shape[2] // positions)
+
+
+def _covariance(maps: torch.Tensor) -> list[float]:
+    return maps[:, :_CHANNELS].transpose(0, 1).flatten(1).cov(correction=0).flatten().tolist()

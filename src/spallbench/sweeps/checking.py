@@ -1,0 +1,63 @@
+"""What can be known of a job without running it: whether it is sound, and whether it is done."""
+
+from typing import Any
+
+from spallbench.digests import digest
+from spallbench.errors import InputError
+from spallbench.runs.building import build
+from spallbench.runs.folder import Run, fit_records, read_run, run_folder
+from spallbench.runs.preparation import Prepared, prepare
+from spallbench.settings import Settings
+
+
+class Checker:
+    """Jobs that differ only in their seed or test noise share one check."""
+
+    def __init__(self) -> None:
+        self._fingerprints: dict[str, str] = {}
+        self._sound: set[str] = set()
+
+    def check(self, settings: Settings) -> None:
+        """Raises what the job would raise before its first training step."""
+        if (key := _shared_part(settings)) in self._sound:
+            return
+        build("logger", settings.logger)
+        prepared = self._prepare(settings)
+        from spallbench.runs.families import build_module
+        from spallbench.windows.datamodule import WindowDataModule
+
+        windows = WindowDataModule(prepared.catalog, prepared.folds[0].spans, prepared.settings)
+        build_module(prepared.settings, windows)
+        self._sound.add(key)
+
+    def finished(self, settings: Settings) -> Run | None:
+        """The stored run, if running the job now would only repeat it."""
+        if not (run := _intact(settings)) or run.config["logger"] != settings.logger.model_dump():
+            return None
+        if (key := _shared_part(settings)) not in self._fingerprints:
+            self._prepare(settings)
+        from spallbench.runs.hardware import hardware_for
+        from spallbench.runs.identity import fit_hash, fit_identity
+
+        identity = fit_identity(settings, self._fingerprints[key], hardware_for(settings))
+        return run if run.result["fit"] == fit_hash(identity) else None
+
+    def _prepare(self, settings: Settings) -> Prepared:
+        prepared = prepare(settings)
+        self._fingerprints[_shared_part(settings)] = prepared.catalog.fingerprint
+        return prepared
+
+
+def _shared_part(settings: Settings) -> str:
+    apart: Any = {"seed": True, "noise": {"snr_db"}}
+    return digest(settings.model_dump(exclude=apart))
+
+
+def _intact(settings: Settings) -> Run | None:
+    folder = run_folder(settings)
+    try:
+        run = read_run(folder)
+    except InputError:
+        return None
+    needed = [folder / "predictions.parquet", *fit_records(run)]
+    return run if all(file.exists() for file in needed) else None

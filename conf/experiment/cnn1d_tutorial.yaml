@@ -1,9 +1,9 @@
 # @package _global_
 # The tutorial's windows, which overlap by 97%.
 defaults:
+  - /hydra/sweeper/paper
   - override /data: cwru4
   - override /model: cnn1d
-  - override /hydra/sweeper: paper
 
 data:
   step: 28

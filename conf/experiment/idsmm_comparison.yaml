@@ -2,9 +2,9 @@
 # IDSMM, Tabs. 4 and 7 and Figs. 6 and 10. The grids are ours; each fit searches its own by
 # 5-fold cross-validation inside its training windows.
 defaults:
+  - /hydra/sweeper/paper
   - override /data: cwru4
   - override /model: idsmm
-  - override /hydra/sweeper: paper
 
 hydra:
   mode: MULTIRUN

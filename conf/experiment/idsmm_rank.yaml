@@ -1,9 +1,9 @@
 # @package _global_
 # IDSMM, Figs. 3 and 7 and Tabs. 2 and 6: five folds of 180 samples.
 defaults:
+  - /hydra/sweeper/paper
   - override /data: cwru4
   - override /model: idsmm
-  - override /hydra/sweeper: paper
 
 split:
   folds: 5

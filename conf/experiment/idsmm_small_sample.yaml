@@ -1,9 +1,9 @@
 # @package _global_
 # IDSMM, Fig. 11: 10 to 100 training samples in all, and 150 for the test.
 defaults:
+  - /hydra/sweeper/paper
   - override /data: cwru4
   - override /model: idsmm
-  - override /hydra/sweeper: paper
 
 split:
   test_size: 150

@@ -1,8 +1,8 @@
 # @package _global_
 # MFCNN-GRU, Figs. 4 and 7. The covariances of its Figs. 11 and 12 are on the dashboard.
 defaults:
+  - /hydra/sweeper/paper
   - override /data: phm
-  - override /hydra/sweeper: paper
 
 data:
   batch_size: 128  # the paper's best

@@ -1,8 +1,8 @@
 # @package _global_
 # MFCNN-GRU, Tab. 4.
 defaults:
+  - /hydra/sweeper/paper
   - override /data: phm
-  - override /hydra/sweeper: paper
 
 hydra:
   mode: MULTIRUN

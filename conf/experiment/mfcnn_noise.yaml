@@ -1,8 +1,8 @@
 # @package _global_
 # MFCNN-GRU, Fig. 16. Trained clean; the levels are ours.
 defaults:
+  - /hydra/sweeper/paper
   - override /data: phm
-  - override /hydra/sweeper: paper
 
 data:
   batch_size: 128  # the paper's best

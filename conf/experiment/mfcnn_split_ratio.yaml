@@ -1,8 +1,8 @@
 # @package _global_
 # MFCNN-GRU, Tab. 5. The curves of its Figs. 14 and 15 are on the dashboard.
 defaults:
+  - /hydra/sweeper/paper
   - override /data: phm
-  - override /hydra/sweeper: paper
 
 data:
   batch_size: 128  # the paper's best

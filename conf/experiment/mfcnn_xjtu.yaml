@@ -1,8 +1,8 @@
 # @package _global_
 # MFCNN-GRU, Figs. 17 to 20: the curves, confusion matrix and t-SNE are on the dashboard.
 defaults:
+  - /hydra/sweeper/paper
   - override /data: xjtu
-  - override /hydra/sweeper: paper
 
 data:
   batch_size: 128  # the paper's best

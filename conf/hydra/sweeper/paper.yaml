@@ -1,7 +1,4 @@
-# A paper's table, under its own protocol and under one that keeps test samples out of training.
-defaults:
-  - grid
-
+# For an experiment's defaults: a table under the paper's protocol, and with no shared samples.
 cases:
   protocol:
     paper's protocol: [split=random]

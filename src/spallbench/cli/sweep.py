@@ -3,7 +3,6 @@
 import logging
 import re
 import sys
-from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -16,8 +15,13 @@ from spallbench.cli.job import Outcome, sweep_job
 from spallbench.cli.messages import explain, print_error
 from spallbench.composing import compose_settings
 from spallbench.digests import digest
-from spallbench.errors import Declined, InputError
+from spallbench.errors import Declined, InputError, suggest
+from spallbench.report.collecting import Collection
 from spallbench.report.plan import Plan, write_plan
+from spallbench.report.scores import TITLES
+from spallbench.report.table import as_records
+from spallbench.report.writing import PAGE, is_current, write_report
+from spallbench.runs.building import build
 from spallbench.runs.folder import Run, read_run, run_folder, run_name
 from spallbench.runs.job import with_absolute_paths
 from spallbench.settings import Settings
@@ -29,6 +33,7 @@ from spallbench.sweeps.launching import launch, launch_order
 def run_sweep(context: HydraContext, config: DictConfig, arguments: list[str]) -> None:
     plan, jobs = _planned(context, config, arguments)
     outcomes = _checked(jobs)
+    _check_metrics(plan)
     first = next(iter(jobs.values()))[1]
     folder = Path(first.output_dir, "reports", plan.name)
     write_plan(folder, plan)
@@ -48,7 +53,7 @@ def run_sweep(context: HydraContext, config: DictConfig, arguments: list[str]) -
 
     runs = [read_run(done) for name in jobs if (done := outcomes[name].folder)]
     if runs:
-        _report(plan, runs, _records_of_failure(jobs, outcomes), folder, first)
+        _report(Collection(runs, _records_of_failure(jobs, outcomes), [plan], []), folder, first)
     _exit_status(jobs, outcomes)
 
 
@@ -62,6 +67,8 @@ def _planned(
     jobs: dict[str, tuple[Job, Settings]] = {}
     for job in plan_jobs(design["cases"], own, given):
         settings = with_absolute_paths(compose_settings(job.overrides))
+        if settings.simulated and "data" in job.labels:
+            job.labels["data"] += " (simulated)"
         jobs.setdefault(run_name(settings), (job, settings))
     if not jobs:
         raise InputError("No job is in this sweep. Give each key at least one value.")
@@ -80,6 +87,12 @@ def _planned(
         metrics=design["metrics"],
     )
     return plan, jobs
+
+
+def _check_metrics(plan: Plan) -> None:
+    for metric in plan.metrics:
+        if metric not in TITLES:
+            raise InputError(f"hydra.sweeper.metrics has {metric}. {suggest(metric, TITLES)}")
 
 
 def _checked(jobs: dict[str, tuple[Job, Settings]]) -> dict[str, Outcome]:
@@ -109,16 +122,27 @@ def _records_of_failure(
     return [read_run(folder) for folder in folders if folder.exists()]
 
 
-def _report(
-    plan: Plan, runs: Sequence[Run], failures: Sequence[Run], folder: Path, settings: Settings
-) -> None:
-    from spallbench.report.terminal import print_comparison, print_details
+def _report(found: Collection, folder: Path, settings: Settings) -> None:
+    from spallbench.report.detectors import print_alarms
+    from spallbench.report.experiment import experiment_tables
+    from spallbench.report.terminal import print_comparison, print_details, print_table
 
+    (plan,), runs = found.plans, found.runs
     print(f"Run folders are in {runs[0].folder.parent}", file=sys.stderr)
     if len(runs) == 1:
         print_details(runs[0])
-    print_comparison(runs)
-    # REPORT
+    if tables := experiment_tables(plan, runs):
+        if runs[0].result["task"] == "detection":
+            print_alarms(runs)
+        for table in reversed(tables):
+            print_table(table)
+    else:
+        print_comparison(runs)
+    if not is_current(found, folder):
+        written = write_report(found, folder)
+        records = {table.name: as_records(table) for table in written.tables}
+        build("logger", settings.logger).log_sweep(settings, plan.name, records, written.pictures)
+    print(f"\nDashboard: {folder / PAGE}")
 
 
 def _exit_status(jobs: dict[str, tuple[Job, Settings]], outcomes: dict[str, Outcome]) -> None:

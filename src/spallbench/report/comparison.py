@@ -5,31 +5,58 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from spallbench.report.plan import Plan
 from spallbench.runs.folder import Run, defining_settings
 from spallbench.settings import flatten
 
 _NAMED_SECTIONS = ("data", "model", "split")
+# What no setting shows. Each gets a column only where it tells otherwise equal runs apart.
+_ORIGINS = ("data.fingerprint", "code", "hardware")
+
+Labels = tuple[str, ...]
 
 
 class Comparison(NamedTuple):
     common: dict[str, str]  # the data set, model or protocol, where all runs agree on it
     columns: list[str]  # the settings that differ
-    groups: dict[tuple[str, ...], list[Run]]  # by their values in `columns`
+    groups: dict[Labels, list[Run]]  # by their values in `columns`; empty if only planned
+
+    @property
+    def setting(self) -> str:
+        return ", ".join(f"{key}={value}" for key, value in self.common.items())
 
 
-def compare(runs: Sequence[Run]) -> Comparison:
-    runs = list({run.folder: run for run in runs}.values())
-    facts = [_facts(run) for run in runs]
-    keys = dict.fromkeys([*_NAMED_SECTIONS, *(key for fact in facts for key in fact)])
-    columns = [key for key in keys if _differs(key, facts)]
-    # Other settings already explain a change of fingerprint, unless the files changed.
-    if "data.fingerprint" in columns and not _files_changed(columns, facts):
-        columns.remove("data.fingerprint")
-    groups = defaultdict(list)
+def compare(runs: Sequence[Run], plan: Plan | None = None) -> Comparison:
+    """With a plan that holds all the runs, its axes are the columns."""
+    runs, facts = _distinct(runs)
+    shared = [key for key in _NAMED_SECTIONS if len({fact[key] for fact in facts}) == 1]
+    common = {key: facts[0][key] for key in shared}
+    if plan:
+        facts = [fact | plan.jobs[run.folder.name] for run, fact in zip(runs, facts, strict=True)]
+        columns = list(next(iter(plan.jobs.values())))
+    else:
+        keys = dict.fromkeys([*_NAMED_SECTIONS, *(key for fact in facts for key in fact)])
+        columns = [key for key in keys if key not in _ORIGINS and _differs(key, facts)]
+    for origin in _ORIGINS:
+        columns += [origin] * _varies_within(origin, columns, facts)
+    groups: dict[Labels, list[Run]] = {}
+    if plan and not set(columns) & set(_ORIGINS):
+        groups = {tuple(place.values()): [] for place in plan.jobs.values()}
     for run, fact in zip(runs, facts, strict=True):
-        groups[tuple(fact.get(key, "") for key in columns)].append(run)
-    common = {key: facts[0][key] for key in _NAMED_SECTIONS if key not in columns}
-    return Comparison(common, columns, dict(groups))
+        groups.setdefault(tuple(fact.get(key, "") for key in columns), []).append(run)
+    return Comparison(common, columns, groups)
+
+
+def _distinct(runs: Sequence[Run]) -> tuple[list[Run], list[dict[str, str]]]:
+    """A copy of a run counts once, also if its recordings lay in another folder."""
+    places: dict[tuple[str, str], str] = {}
+    kept: dict[object, tuple[Run, dict[str, str]]] = {}
+    for run in runs:
+        facts = _facts(run)
+        for key in facts.keys() & {"data.root", "split.test_data.root"}:
+            facts[key] = places.setdefault((key, facts["data.fingerprint"]), facts[key])
+        kept.setdefault((run.result["seed"], frozenset(facts.items())), (run, facts))
+    return [run for run, _ in kept.values()], [facts for _, facts in kept.values()]
 
 
 def _facts(run: Run) -> dict[str, str]:
@@ -41,7 +68,9 @@ def _facts(run: Run) -> dict[str, str]:
         facts["model.input"] = transform.rpartition(".")[2]
     if test_data := facts.get("split.test_data.name"):
         facts["split"] += f" ({test_data})"
-    facts["data.fingerprint"] = run.result["data_fingerprint"]
+    facts["data.fingerprint"] = run.result["data_fingerprint"][:12]
+    facts["code"] = run.result.get("code", "unknown")
+    facts["hardware"] = f"{run.result['device']} {run.result['precision']}"
     if run.result["simulated"]:
         facts["data"] += " (simulated)"
     return facts
@@ -58,12 +87,6 @@ def _differs(key: str, facts: Sequence[dict[str, str]]) -> bool:
     section, dot, _ = key.partition(".")
     owners = [section] if dot and section in _NAMED_SECTIONS else []
     return _varies_within(key, owners + ["model.input"] * key.startswith("model.input."), facts)
-
-
-def _files_changed(columns: Sequence[str], facts: Sequence[dict[str, str]]) -> bool:
-    return _varies_within(
-        "data.fingerprint", [c for c in columns if c != "data.fingerprint"], facts
-    )
 
 
 def _varies_within(key: str, owners: Sequence[str], facts: Sequence[dict[str, str]]) -> bool:

@@ -1,34 +1,17 @@
 """Results as the terminal shows them."""
 
 from collections.abc import Sequence
-from statistics import fmean, stdev
+from statistics import fmean
 from typing import Any
 
 from spallbench.errors import listed
 from spallbench.report import detectors
 from spallbench.report.comparison import compare
 from spallbench.report.console import plain_table, show, width
+from spallbench.report.scores import METRICS, remarks_on, summary
+from spallbench.report.table import Table
 from spallbench.runs.folder import Run
 
-_METRICS = {
-    "classification": {
-        "balanced_accuracy": "balanced accuracy",
-        "accuracy": "accuracy",
-        "precision": "precision",
-        "recall": "recall",
-        "f1": "F1",
-        "kappa": "kappa",
-        "auroc": "AUROC",
-    },
-    "detection": {
-        "auroc": "AUROC",
-        "average_precision": "average precision",
-        "precision": "precision",
-        "recall": "recall",
-        "f1": "F1",
-        "false_alarm_rate": "false alarms",
-    },
-}
 # As the terminal narrows, these columns go in turn.
 _DISPENSABLE = {
     "classification": (["AUROC"], ["accuracy", "precision", "recall", "kappa"], ["fit (s)"]),
@@ -42,30 +25,6 @@ def one_line(run: Run) -> str:
     if result["task"] == "detection":
         return f"{detectors.headline(result)} ({remarks})."
     return f"Balanced accuracy {result['metrics']['balanced_accuracy']:.2%} ({remarks})."
-
-
-def remarks_on(results: Sequence[dict[str, Any]]) -> str:
-    """What a reader must know beside these scores."""
-    folds = [fold for result in results for fold in result["folds"]]
-    unconverged = any(fold.get("converged") is False for fold in folds)
-    adapted = any(result["saw_test_inputs"] for result in results)
-    return (
-        _shared_with_training(results)
-        + "; has seen unlabelled test data" * adapted
-        + "; the solver did not converge" * unconverged
-    )
-
-
-def _shared_with_training(results: Sequence[dict[str, Any]]) -> str:
-    """The worst that the audits found."""
-    if fraction := max(result["audit"]["shared_sample_fraction"] for result in results):
-        return f"LEAK: {100 * fraction:.3g}% of test samples are also in training"
-    if any(result["audit"]["shared_bearings"] for result in results):
-        return "same bearings in training and test"
-    unscored = sorted({name for result in results for name in result["unscored_classes"]})
-    return "unseen bearings" + f"; {listed(unscored)} not in training and not scored" * bool(
-        unscored
-    )
 
 
 def print_details(run: Run) -> None:
@@ -100,17 +59,17 @@ def _print_classes(run: Run) -> None:
 
 
 def print_comparison(runs: Sequence[Run]) -> None:
-    by_task = {task: [run for run in runs if run.result["task"] == task] for task in _METRICS}
+    by_task = {task: [run for run in runs if run.result["task"] == task] for task in METRICS}
     for task, own in by_task.items():
         # A run without a known onset has alarms, but no scores.
-        if any(run.result["metrics"][name] is not None for run in own for name in _METRICS[task]):
+        if any(run.result["metrics"][name] is not None for run in own for name in METRICS[task]):
             _print_scores(own, task)
     if by_task["detection"]:
         detectors.print_alarms(by_task["detection"])
 
 
 def _print_scores(runs: Sequence[Run], task: str) -> None:
-    common, columns, groups = compare(runs)
+    _, columns, groups = comparison = compare(runs)
     notes = [remarks_on([run.result for run in group]) for group in groups.values()]
     numbers = {note: f"[{number}]" for number, note in enumerate(dict.fromkeys(notes), start=1)}
     marked = len(numbers) > 1
@@ -125,9 +84,8 @@ def _print_scores(runs: Sequence[Run], task: str) -> None:
         table.add_row(*values, *(row[heading] for heading in shown))
     pooled = any(len(group) > 1 for group in groups.values())
     title = "Test scores (%)" + ", mean ±standard deviation over n seeds" * pooled
-    setting = ", ".join(f"{key}={value}" for key, value in common.items())
     footer = [f"{number if marked else 'Audit:'} {note}" for note, number in numbers.items()]
-    show("\n".join(filter(None, [title, setting])), table, *footer)
+    show("\n".join(filter(None, [title, comparison.setting])), table, *footer)
 
 
 def _scores(group: Sequence[Run], task: str) -> dict[str, str]:
@@ -137,7 +95,7 @@ def _scores(group: Sequence[Run], task: str) -> dict[str, str]:
         "n": str(len(group)),
         **{
             shown: _percent([r["metrics"][key] for r in results])
-            for key, shown in _METRICS[task].items()
+            for key, shown in METRICS[task].items()
         },
         "fit (s)": f"{seconds:.2f}" if seconds < 10 else f"{seconds:.0f}",
     }
@@ -156,7 +114,11 @@ def _fitting_columns(rows: Sequence[dict[str, str]], room: int, task: str) -> li
 
 
 def _percent(values: Sequence[Any]) -> str:
-    if None in values:
-        return "-"
-    spread = f" ±{100 * stdev(values):.2f}" if len(values) > 1 else ""
-    return f"{100 * fmean(values):.2f}{spread}"
+    return str(summary(values) or "-")
+
+
+def print_table(table: Table) -> None:
+    shown = plain_table(table.labels, table.numbers)
+    for row in table.texts():
+        shown.add_row(*row)
+    show(f"{table.title}\n{table.setting}".strip(), shown, *table.notes)

@@ -8,6 +8,8 @@ import polars as pl
 from spallbench.runs.folder import run_name
 from spallbench.settings import Settings
 
+Records = tuple[list[str], list[list[Any]]]  # headings and rows
+
 
 class Mirror:
     """`logger=none`, and the calls that every logger receives."""
@@ -26,6 +28,11 @@ class Mirror:
 
     def finish(self, succeeded: bool) -> None:
         """Called last, whatever happened after `start`."""
+
+    def log_sweep(
+        self, settings: Settings, sweep: str, tables: dict[str, Records], figures: list[Path]
+    ) -> None:
+        """Called on an object of its own, when a sweep has written its report."""
 
 
 class CsvMirror(Mirror):

@@ -8,7 +8,7 @@ from typing import Any
 
 from spallbench.errors import InputError, suggest
 from spallbench.runs.folder import run_name
-from spallbench.runs.mirror import Mirror
+from spallbench.runs.mirror import Mirror, Records
 from spallbench.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -25,6 +25,24 @@ class WandbMirror(Mirror):
         self.project, self.entity, self.group, self.mode = project, entity, group, mode
 
     def start(self, settings: Settings, sweep: str | None) -> None:
+        self._start(settings, sweep, name=run_name(settings), config=settings.model_dump())
+
+    def log_sweep(
+        self, settings: Settings, sweep: str, tables: dict[str, Records], figures: list[Path]
+    ) -> None:
+        self._start(settings, sweep, name=sweep, job_type="report")
+        import wandb
+
+        self.run.log(
+            {
+                f"tables/{name}": wandb.Table([*headings], rows, allow_mixed_types=True)
+                for name, (headings, rows) in tables.items()
+            }
+        )
+        self.log_figures(figures)
+        self.finish(succeeded=True)
+
+    def _start(self, settings: Settings, sweep: str | None, **about: Any) -> None:
         # Read on import: without it, W&B's helper process may send crash reports even offline.
         os.environ.setdefault("WANDB_ERROR_REPORTING", "false")
         os.environ.setdefault("WANDB_SILENT", "true")
@@ -35,12 +53,11 @@ class WandbMirror(Mirror):
             project=str(self.project),
             entity=self.entity,
             group=sweep if self.group is None else str(self.group),
-            name=run_name(settings),
             tags=["simulated"] if settings.simulated else None,
-            config=settings.model_dump(),
             dir=settings.output_dir,
             reinit="create_new",
             settings=wandb.Settings(console="off"),
+            **about,
         )
         try:
             self.run = start_run(mode=self.choose_mode())

@@ -1,0 +1,51 @@
+"""`spallbench report`."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from spallbench.errors import InputError
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        prog="spallbench report",
+        description="Compare runs, finished or not: a dashboard, with tables and figures.",
+    )
+    parser.add_argument(
+        "folders",
+        nargs="+",
+        type=Path,
+        metavar="DIR",
+        help="an output_dir, a run folder, or a sweep's folder under reports/",
+    )
+    parser.add_argument(
+        "--out", type=Path, help="where to write; default: report/ in the first DIR"
+    )
+    parser.add_argument("--model", help="test only whether this model is better than the others")
+    arguments = parser.parse_args()
+    from spallbench.cli.messages import explain, print_error, show_notes
+
+    show_notes()
+    try:
+        _report(
+            [folder.expanduser() for folder in arguments.folders], arguments.out, arguments.model
+        )
+    except (InputError, OSError) as error:
+        print_error(explain(error, []))
+        sys.exit(2)
+
+
+def _report(folders: list[Path], out: Path | None, model: str | None) -> None:
+    from spallbench.report.collecting import collect
+    from spallbench.report.plan import PLAN
+    from spallbench.report.terminal import print_table
+    from spallbench.report.writing import PAGE, write_report
+
+    found = collect(folders)
+    in_place = len(folders) == 1 and (folders[0] / PLAN).exists()
+    out = out.expanduser() if out else folders[0] if in_place else folders[0] / "report"
+    for table in write_report(found, out, model).tables:
+        if model and table.name == "paired":
+            print_table(table)
+    print(f"Dashboard of {len(found.runs):,} runs: {(out / PAGE).resolve()}")

@@ -1,0 +1,102 @@
+"""The rows of one task's comparison, and the ways to lay them out."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from spallbench.report.comparison import Comparison, Labels
+from spallbench.report.scores import METRICS, TITLES, Score, score
+from spallbench.report.uncertainty import Units, units_of
+from spallbench.runs.folder import Run
+
+_PROTOCOL_KEYS = ("protocol", "split", "data.step")
+_BY_STRICTNESS = ("random", "time", "condition", "bearing", "rig")
+
+
+class Layout(NamedTuple):
+    """A board spread along an axis."""
+
+    axis: str
+    values: list[str]
+    columns: list[str]  # the board's other ones
+    cells: dict[Labels, dict[str, list[Run]]]  # by the values in `columns`, then on the axis
+
+
+class Board:
+    def __init__(self, task: str, comparison: Comparison) -> None:
+        self.task, self.setting = task, comparison.setting
+        self.common, self.columns, self.groups = comparison
+        self.metric = next(iter(METRICS[task]))
+        self.metric_title = f"{TITLES[self.metric]} (%)"
+        self.prefix = "detectors-" * (task == "detection")  # of its files
+
+    @cached_property
+    def scores(self) -> dict[Labels, Score]:
+        """Of the rows that have one, best first."""
+        found = {labels: score(runs, self.metric) for labels, runs in self.groups.items()}
+        defined = {labels: value for labels, value in found.items() if value}
+        return dict(sorted(defined.items(), key=lambda item: -item[1].mean))
+
+    @cached_property
+    def ranked(self) -> list[Labels]:
+        return [*self.scores, *(labels for labels in self.groups if labels not in self.scores)]
+
+    @cached_property
+    def units(self) -> dict[Labels, Units | None]:
+        classified = self.task == "classification"
+        return {row: units_of(self.groups[row]) if classified else None for row in self.scores}
+
+    @property
+    def protocol_columns(self) -> list[str]:
+        own = [key for key in _PROTOCOL_KEYS if key in self.columns and len(self.values(key)) > 1]
+        return own if own != ["data.step"] else []
+
+    def values(self, column: str) -> list[str]:
+        return list(dict.fromkeys(labels[self.columns.index(column)] for labels in self.groups))
+
+    def named(self, labels: Labels, columns: Sequence[str] | None = None) -> str:
+        """The row's values in `columns`, by default all."""
+        row = dict(zip(self.columns, labels, strict=True))
+        columns = self.columns if columns is None else columns
+        return name_of(columns, [row[key] for key in columns])
+
+    def along(self, keys: Sequence[str]) -> Layout:
+        rest = [key for key in self.columns if key not in keys]
+        cells: dict[Labels, dict[str, list[Run]]] = {}
+        ranks: dict[str, tuple[float, ...]] = {}
+        for labels, runs in self.groups.items():
+            row = dict(zip(self.columns, labels, strict=True))
+            value = row[keys[0]] if len(keys) == 1 else self.named(labels, keys)
+            cells.setdefault(tuple(row[key] for key in rest), {})[value] = runs
+            if runs or value not in ranks:
+                protocol = keys[0] in ("protocol", "split")
+                ranks[value] = _strictness(runs) if protocol else (_magnitude(value),)
+        return Layout(", ".join(keys), sorted(ranks, key=ranks.__getitem__), rest, cells)
+
+
+def name_of(columns: Sequence[str], values: Sequence[str]) -> str:
+    """A section's or case's name speaks for itself; a number needs its key."""
+    return ", ".join(
+        f"{key}={value}" if "." in key or key == "code" else value
+        for key, value in zip(columns, values, strict=True)
+        if value
+    )
+
+
+def is_numeric(values: Sequence[str]) -> bool:
+    return all(value == "null" or math.isfinite(_magnitude(value)) for value in values)
+
+
+def _magnitude(value: str) -> float:
+    """Words come last, and so `null` follows the weakest noise."""
+    try:
+        return float(value)
+    except ValueError:
+        return math.inf
+
+
+def _strictness(runs: Sequence[Run]) -> tuple[float, ...]:
+    if not runs or (split := runs[0].result["split"]) not in _BY_STRICTNESS:
+        return (math.inf,)
+    return _BY_STRICTNESS.index(split), -bool(runs[0].result["audit"]["shared_sample_fraction"])

@@ -1,0 +1,67 @@
+"""Finding run folders and the plans of their sweeps."""
+
+import logging
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from spallbench.errors import InputError, listed
+from spallbench.report.plan import PLAN, Plan, read_plan
+from spallbench.runs.folder import RESULT, Run, read_run
+
+log = logging.getLogger(__name__)
+
+MAX_RUNS = 10_000
+_WITHOUT_RUNS = {"fits", "wandb"}
+
+
+class Collection(NamedTuple):
+    runs: list[Run]  # with a result
+    failures: list[Run]  # failed or skipped
+    plans: list[Plan]
+    unreadable: list[str]  # why, for each
+
+
+def collect(roots: Sequence[Path]) -> Collection:
+    """A sweep's own report folder stands for the runs of that sweep."""
+    folders: dict[Path, None] = {}
+    planned: dict[Path, None] = {}
+    for root in roots:
+        if not root.is_dir():
+            raise InputError(f"{root} is not a folder. Give an output_dir or a run folder.")
+        for parent, subfolders, files in os.walk(root.resolve()):
+            unwanted = _WITHOUT_RUNS if "runs" in subfolders else ()
+            subfolders[:] = sorted(s for s in subfolders if s[0] != "." and s not in unwanted)
+            folders |= dict.fromkeys([Path(parent)] * (RESULT in files))
+            planned |= dict.fromkeys([Path(parent)] * (PLAN in files))
+    plans = []
+    for folder in planned:
+        plans.append(plan := read_plan(folder))
+        names = (name + ending for name in plan.jobs for ending in ("", "-failed", "-skipped"))
+        own = (folder.parent.parent / "runs" / name for name in names)
+        folders |= dict.fromkeys(run for run in own if (run / RESULT).exists())
+    if len(folders) > MAX_RUNS:
+        raise InputError(f"There are {len(folders):,} runs; the limit is {MAX_RUNS:,}. Give fewer.")
+    found, unreadable = [], []
+    for folder in folders:
+        try:
+            found.append(read_run(folder))
+        except InputError as error:
+            log.warning("Left out: %s", error)
+            unreadable.append(str(error))
+    if not found and not plans:
+        raise InputError(f"No run is in {listed(roots)}. Give the output_dir of a job or sweep.")
+    runs = [run for run in found if run.result["status"] == "ok"]
+    failures = [run for run in found if run.result["status"] != "ok"]
+    return Collection(runs, failures, _widest(plans), unreadable)
+
+
+def _widest(plans: Sequence[Plan]) -> list[Plan]:
+    """Without those that a later, larger sweep of the same kind repeated."""
+    kept: list[Plan] = []
+    for plan in sorted(plans, key=lambda plan: -len(plan.jobs)):
+        kin = (other for other in kept if other.experiment == plan.experiment)
+        if not any(plan.jobs.keys() <= other.jobs.keys() for other in kin):
+            kept.append(plan)
+    return sorted(kept, key=lambda plan: plan.name)

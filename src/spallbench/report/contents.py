@@ -1,0 +1,105 @@
+"""What a report holds, in the order of its page."""
+
+from typing import NamedTuple
+
+from spallbench.errors import InputError, suggest
+from spallbench.report import charts, tables
+from spallbench.report.board import Board, name_of
+from spallbench.report.charts import Chart
+from spallbench.report.collecting import Collection
+from spallbench.report.comparison import compare
+from spallbench.report.experiment import experiment_tables
+from spallbench.report.paired import paired_tests
+from spallbench.report.plan import Plan
+from spallbench.report.scores import METRICS
+from spallbench.report.table import Cell, Table
+
+_MOST_AXES = 8
+
+
+class Section(NamedTuple):
+    title: str
+    parts: list[Chart | Table]
+
+
+class Contents(NamedTuple):
+    title: str
+    boards: list[Board]
+    sections: list[Section]
+
+
+def contents_of(found: Collection, model: str | None) -> Contents:
+    """`model` is the one whose paired tests are wanted, if not all."""
+    if model and model not in (models := dict.fromkeys(run.result["model"] for run in found.runs)):
+        raise InputError(f"No run has the model {model}. {suggest(model, models)}")
+    plan = _only_plan(found)
+    by_task = {task: [run for run in found.runs if run.result["task"] == task] for task in METRICS}
+    # A plan's cells that have no run yet belong to no known task.
+    whole = plan if sum(map(bool, by_task.values())) == 1 else None
+    boards = [Board(task, compare(runs, whole)) for task, runs in by_task.items() if runs]
+    papers: list[Chart | Table] = [
+        table
+        for own in found.plans
+        for table in experiment_tables(own, found.runs, "experiment" if plan else own.name)
+    ]
+    sections = [Section("Experiment" if plan else "Experiments", papers)]
+    for board in boards:
+        sections += _sections(board, model)
+    sections.append(Section("Not finished", [table] if (table := _unfinished(found)) else []))
+    title = (plan.experiment or plan.name) if plan else "Comparison"
+    return Contents(title, boards, [section for section in sections if section.parts])
+
+
+def _only_plan(found: Collection) -> Plan | None:
+    if len(found.plans) != 1:
+        return None
+    (plan,) = found.plans
+    return plan if all(run.folder.name in plan.jobs for run in found.runs) else None
+
+
+def _sections(board: Board, model: str | None) -> list[Section]:
+    sections: dict[str, list[Chart | Table | None]] = {"Leaderboard": [tables.leaderboard(board)]}
+    if board.scores and (protocol := board.protocol_columns):
+        layout = board.along(protocol)
+        fall = tables.fall(board, layout)
+        chart = charts.along_axis(board, layout, fall.name, "From leaky to strict")
+        sections["Protocols"] = [chart, fall, tables.audits(board, layout)]
+    axes = [
+        key
+        for key in board.columns
+        if key not in board.protocol_columns and len(board.values(key)) > 1
+    ]
+    for key in axes[:_MOST_AXES] if board.scores else []:
+        layout = board.along([key])
+        # Among unrelated runs, most rows have this setting at one value only.
+        if varied := {row: cells for row, cells in layout.cells.items() if len(cells) > 1}:
+            met = {value for cells in varied.values() for value in cells}
+            layout = layout._replace(cells=varied, values=[v for v in layout.values if v in met])
+            table = tables.pivot(board, layout, board.metric)
+            chart = charts.along_axis(board, layout, table.name, table.title)
+            sections.setdefault("Axes", []).extend([chart, table if layout.columns else None])
+    if len(board.scores) > 1:
+        sections["Cost"] = [charts.against_cost(board)]
+    if board.task == "classification":
+        sections["Curves"] = [charts.overlaid_curves(board)]
+        sections["Is it better?"] = [paired_tests(board, model)]
+        sections["Classes"] = [tables.recall_by_class(board)]
+    return [
+        Section(f"Detectors: {title.lower()}" if board.prefix else title, [p for p in parts if p])
+        for title, parts in sections.items()
+    ]
+
+
+def _unfinished(found: Collection) -> Table | None:
+    places = {name: place for plan in found.plans for name, place in plan.jobs.items()}
+    states = dict.fromkeys(places, ("not run yet", ""))
+    for run in found.runs:
+        states.pop(run.folder.name, None)
+    for run in found.failures:
+        status = run.result["status"]
+        states[run.folder.name.removesuffix(f"-{status}")] = status, run.result["reason"]
+    settings = {name: name_of([*place], [*place.values()]) for name, place in places.items()}
+    rows: list[list[Cell]] = [[name, settings.get(name), *state] for name, state in states.items()]
+    rows += [[None, None, "unreadable", reason] for reason in found.unreadable]
+    labels = ["run", "settings", "status", "reason"]
+    return Table("unfinished", "Jobs without a result", "", labels, [], rows, []) if rows else None

@@ -1,0 +1,89 @@
+"""An experiment's tables, beside what its source published."""
+
+from collections.abc import Sequence
+from importlib.resources import files
+from typing import Any
+
+import yaml
+
+from spallbench.errors import listed
+from spallbench.report.board import Board
+from spallbench.report.comparison import compare
+from spallbench.report.plan import Plan
+from spallbench.report.scores import TITLES
+from spallbench.report.table import Cell, Table
+from spallbench.report.tables import cell_of, pivot, seeds_note
+from spallbench.runs.folder import Run
+
+
+def published() -> dict[str, dict[str, Any]]:
+    return dict(
+        yaml.load((files("spallbench.conf") / "published.yaml").read_bytes(), yaml.CSafeLoader)
+    )
+
+
+def experiment_tables(plan: Plan, runs: Sequence[Run], name: str = "experiment") -> list[Table]:
+    """The first metric across the experiment's axis; then all its metrics, if it has several."""
+    own = [run for run in runs if run.folder.name in plan.jobs]
+    if not (own and plan.metrics):
+        return []
+    board = Board(own[0].result["task"], compare(own, plan))
+    source = published().get(str(plan.experiment), {})
+    tables = []
+    if plan.across in board.columns:
+        table = pivot(board, board.along([plan.across]), plan.metrics[0])
+        table = _with_published(table, board, source.get("values", []))
+        tables.append(
+            table._replace(name=name, title=f"{plan.experiment}: {TITLES[plan.metrics[0]]}")
+        )
+    if len(plan.metrics) > 1 or not tables:
+        rows: list[list[Cell]] = [
+            [*labels, *(cell_of(group, metric) for metric in plan.metrics)]
+            for labels, group in board.groups.items()
+        ]
+        titles, title = (
+            [TITLES[metric] for metric in plan.metrics],
+            f"{plan.experiment}: all metrics",
+        )
+        notes = [seeds_note(rows)]
+        tables.append(
+            Table(f"{name}-metrics", title, board.setting, board.columns, titles, rows, notes)
+        )
+    tables[0].notes.extend(_standing(source, plan, own))
+    return tables
+
+
+def _with_published(table: Table, board: Board, values: Sequence[dict[str, Any]]) -> Table:
+    if not values:
+        return table
+    first = len(table.labels)
+    for row in table.rows:
+        place = board.common | dict(zip(table.labels, map(str, row), strict=False))
+        found = (
+            f"{value['published']:.2f}"
+            for value in values
+            if all(place.get(key) == str(value[key]) for key in value.keys() - {"published"})
+        )
+        row.insert(first, next(found, None))
+    return table._replace(numbers=["published", *table.numbers])
+
+
+def _standing(source: dict[str, Any], plan: Plan, runs: Sequence[Run]) -> list[str]:
+    """How far these numbers can be held against the source's."""
+    changed = [f"Changed from the experiment: {' '.join(plan.changes)}."] * bool(plan.changes)
+    if not source:
+        return changed
+    used = {run.result["data"] + " (simulated)" * run.result["simulated"] for run in runs}
+    if foreign := sorted(used - set(source["data"])):
+        verdict = (
+            f"The data differ: the source used {source['recordings']}, and this table uses "
+            f"{listed(foreign)}. It is not a reproduction."
+        )
+    elif changed:
+        verdict = "The settings differ from the source's, so this is not a reproduction."
+    else:
+        lacking = any(run.result["missing_recordings"] for run in runs)
+        verdict = "The data set is the source's" + ", but this copy lacks files" * lacking + "."
+    absent = "" if "values" in source else " It gave us no values to set beside ours."
+    about = " ".join(source[key] for key in ("remark", "protocol") if key in source)
+    return [verdict, *changed, f"Source: {source['source']}.{absent} {about}".strip()]

@@ -1,0 +1,151 @@
+"""The tables of a board."""
+
+import re
+from collections.abc import Sequence
+
+from spallbench.errors import listed
+from spallbench.report.board import Board, Layout
+from spallbench.report.comparison import Labels
+from spallbench.report.scores import METRICS, TITLES, Score, remarks_on, score, summary
+from spallbench.report.table import MISSING, Cell, Table, usual_n
+from spallbench.report.uncertainty import FEWEST_UNITS, interval
+from spallbench.runs.folder import Run
+
+_INTERVAL = (
+    "The interval is of the balanced accuracy. It resamples the test recordings, or the bearings "
+    f"where those are unseen, and needs {FEWEST_UNITS}; the seeds are averaged first."
+)
+_NO_INTERVAL = "Detectors get no interval, since the snapshots of one bearing are not independent."
+_MOST_CLASSES = 40
+
+
+def leaderboard(board: Board) -> Table:
+    """Its rows are those of `board.ranked`."""
+    main, *others = METRICS[board.task]
+    classified = board.task == "classification"
+    second = ["95% interval"] if classified else ["first alarm", TITLES["delay_snapshots"], "part"]
+    numbers = ["n", TITLES[main], *second, *(TITLES[metric] for metric in others)]
+    numbers += ["window (ms)", "parameters", TITLES["fit_seconds"], "audit"]
+    rows: list[list[Cell]] = []
+    for labels in board.ranked:
+        if not (runs := board.groups[labels]):
+            rows.append([*labels, "0", MISSING, *[None] * (len(numbers) - 2)])
+            continue
+        result = runs[0].result
+        rows.append(
+            [
+                *labels,
+                str(len(runs)),
+                score(runs, main),
+                *([_interval(board, labels)] if classified else _alarm_cells(runs)),
+                *(score(runs, metric) for metric in others),
+                f"{1000 * result['windows']['seconds']:.0f}",
+                str(result["parameters"]) if result["parameters"] else None,
+                score(runs, "fit_seconds"),
+                remarks_on([run.result for run in runs]),
+            ]
+        )
+    notes = ["Test scores in percent: mean ±standard deviation over n seeds."]
+    notes.append(_INTERVAL if classified else _NO_INTERVAL)
+    title = "Leaderboard" if classified else "Leaderboard of the detectors"
+    return Table(
+        f"{board.prefix}leaderboard", title, board.setting, board.columns, numbers, rows, notes
+    )
+
+
+def _interval(board: Board, labels: Labels) -> Cell:
+    if not (units := board.units.get(labels)):
+        return None
+    count = f"{len(units.names)} {units.kind}"
+    if len(units.names) < FEWEST_UNITS:
+        return f"too few: {count}"
+    if units.accuracy.min() > 1 - 1e-9:
+        return f"no error in {count}"
+    return "{:.1f} to {:.1f}".format(*(100 * end for end in interval(units))) + f" ({count})"
+
+
+def _alarm_cells(runs: Sequence[Run]) -> list[Cell]:
+    folds = [fold for run in runs for fold in run.result["folds"]]
+    alarms = {fold["metrics"]["first_alarm"] or "none" for fold in folds if not fold["recordings"]}
+    parts = {fold["metrics"]["failing_part"] for fold in folds} - {None}
+    delay = score(runs, "delay_snapshots")
+    return [listed(sorted(alarms), 3) or None, delay, listed(sorted(parts)) or None]
+
+
+def pivot(board: Board, layout: Layout, metric: str) -> Table:
+    """A column for each value on the axis."""
+    rows: list[list[Cell]] = [
+        [*labels, *(cell_of(cells.get(value), metric) for value in layout.values)]
+        for labels, cells in layout.cells.items()
+    ]
+    name = re.sub(r"[^a-z0-9_]+", "-", layout.axis.lower())
+    title = f"{TITLES[metric][0].upper()}{TITLES[metric][1:]} by {layout.axis}"
+    headings = [value or "not set" for value in layout.values]
+    notes = [seeds_note(rows), *_audit_notes(layout)]
+    return Table(
+        f"{board.prefix}by-{name}", title, board.setting, layout.columns, headings, rows, notes
+    )
+
+
+def cell_of(runs: Sequence[Run] | None, metric: str) -> Cell:
+    return score(runs, metric) if runs else MISSING
+
+
+def seeds_note(rows: Sequence[Sequence[Cell]]) -> str:
+    if (count := usual_n(rows)) < 2:
+        return "Test scores in percent, of one seed."
+    return f"Test scores in percent: mean ±standard deviation over {count} seeds."
+
+
+def _audit_notes(layout: Layout) -> list[str]:
+    by_remark: dict[str, list[str]] = {}
+    for value in layout.values:
+        if results := [run.result for row in layout.cells.values() for run in row.get(value, [])]:
+            by_remark.setdefault(remarks_on(results), []).append(value)
+    if len(by_remark) == 1:
+        return [f"Audit: {remark}." for remark in by_remark]
+    return [f"Audit of {listed(values)}: {remark}." for remark, values in by_remark.items()]
+
+
+def fall(board: Board, layout: Layout) -> Table:
+    table, first = pivot(board, layout, board.metric), len(layout.columns)
+    for row in table.rows:
+        leaky, strict = row[first], row[-1]
+        if isinstance(leaky, Score) and isinstance(strict, Score):
+            row.append(f"{leaky.mean - strict.mean:.2f}")
+        else:
+            row.append(None)
+    return table._replace(numbers=[*table.numbers, "fall"])
+
+
+def audits(board: Board, layout: Layout) -> Table:
+    keys = ("shared_recordings", "shared_conditions", "shared_bearings")
+    rows: list[list[Cell]] = []
+    for value in layout.values:
+        if own := [
+            run.result["audit"] for row in layout.cells.values() for run in row.get(value, [])
+        ]:
+            counts = [[audit[key] for audit in own if audit[key] is not None] for key in keys]
+            samples = f"{100 * max(audit['shared_sample_fraction'] for audit in own):.3g}"
+            rows.append([value, samples, *(str(max(n)) if n else None for n in counts)])
+    numbers = ["test samples (%)", "recordings", "conditions", "bearings"]
+    title, note = "What the test set shares with training", "The most in any run and fold."
+    return Table(f"{board.prefix}audit", title, board.setting, [layout.axis], numbers, rows, [note])
+
+
+def recall_by_class(board: Board) -> Table | None:
+    groups = {labels: board.groups[labels] for labels in board.scores}
+    classes = list(
+        dict.fromkeys(name for runs in groups.values() for name in runs[0].result["classes"])
+    )
+    if not 0 < len(classes) <= _MOST_CLASSES:
+        return None
+    rows: list[list[Cell]] = [
+        [*labels, *(_recall(runs, name) for name in classes)] for labels, runs in groups.items()
+    ]
+    notes = [seeds_note(rows), "Windows are pooled over the folds."]
+    return Table("classes", "Recall by class", board.setting, board.columns, classes, rows, notes)
+
+
+def _recall(runs: Sequence[Run], name: str) -> Cell:
+    return summary([run.result["per_class"].get(name, {}).get("recall") for run in runs])

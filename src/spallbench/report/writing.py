@@ -1,0 +1,89 @@
+"""A report's folder: the page, and each table and figure as files."""
+
+import json
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from spallbench.digests import PACKAGE, digest, source_digest
+from spallbench.errors import InputError
+from spallbench.report.collecting import Collection
+from spallbench.report.plan import PLAN
+from spallbench.report.table import Table, as_csv, as_latex, as_markdown, latex_document
+from spallbench.storage import lock, replacing
+
+PAGE, _LIST = "index.html", ".report.json"
+
+
+class Written(NamedTuple):
+    tables: list[Table]
+    pictures: list[Path]
+
+
+def is_current(found: Collection, folder: Path) -> bool:
+    """Whether `folder` holds the whole report on these runs."""
+    with suppress(OSError, ValueError, LookupError):
+        listed = json.loads((folder / _LIST).read_bytes())
+        complete = all((folder / name).exists() for name in listed["files"])
+        return complete and listed["of"] == _state(found, None)
+    return False
+
+
+def write_report(found: Collection, folder: Path, model: str | None = None) -> Written:
+    """Replaces the files of an earlier report, and no others."""
+    from spallbench.report.charts import Chart
+    from spallbench.report.contents import contents_of
+    from spallbench.report.dashboard import dashboard
+    from spallbench.report.drawing import picture_files
+    from spallbench.report.run_view import run_view
+
+    _refuse_other_files(folder)
+    contents = contents_of(found, model)
+    parts = [part for section in contents.sections for part in section.parts]
+    parts += run_view(found.runs[0]) if len(found.runs) == 1 else []
+    tables = [part for part in parts if isinstance(part, Table)]
+    texts = {PAGE: dashboard(contents), "tables.tex": latex_document(tables)}
+    for table in tables:
+        forms = {"md": as_markdown, "csv": as_csv, "tex": as_latex}
+        texts |= {f"{table.name}.{ending}": form(table) for ending, form in forms.items()}
+    files = {name: text.encode(errors="replace") for name, text in texts.items()}
+    for chart in (part for part in parts if isinstance(part, Chart)):
+        files |= picture_files(chart.name, chart.spec)
+    _replace_files(folder, files, _state(found, model))
+    return Written(tables, [folder / name for name in files if name.endswith(".png")])
+
+
+def _state(found: Collection, model: str | None) -> str:
+    results = [
+        [run.folder.name, run.result, run.config["logger"]]
+        for run in (*found.runs, *found.failures)
+    ]
+    return digest([results, found.plans, model, source_digest([PACKAGE], [])])
+
+
+def _refuse_other_files(folder: Path) -> None:
+    if any((folder / name).exists() for name in (_LIST, PLAN)):
+        return
+    if folder.exists() and any(not file.name.startswith(".") for file in folder.iterdir()):
+        raise InputError(
+            f"{folder} holds other files than a report. Choose a new folder with --out."
+        )
+
+
+def _replace_files(folder: Path, files: dict[str, bytes], state: str) -> None:
+    def write(name: str, content: bytes) -> None:
+        with replacing(folder / name) as file:
+            file.write(content)
+
+    with lock(folder, "report"):
+        earlier: set[str] = set()
+        with suppress(OSError, ValueError, LookupError):
+            earlier = set(json.loads((folder / _LIST).read_bytes())["files"])
+        # Listed first, so that the report after a killed one knows these files as its own.
+        write(_LIST, json.dumps({"files": sorted(earlier | set(files))}).encode())
+        for name, content in files.items():
+            write(name, content)
+        for file in folder.iterdir():
+            if file.name in earlier - files.keys():
+                file.unlink()
+        write(_LIST, json.dumps({"files": sorted(files), "of": state}).encode())

@@ -1,12 +1,17 @@
 """Helpers that the tests share."""
 
+import logging
 import subprocess
 import sys
+from contextlib import redirect_stderr, redirect_stdout
+from io import StringIO
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import polars as pl
 
+from spallbench.cli.main import main
 from spallbench.composing import compose_settings
 from spallbench.datasets.catalog import SIGNAL_SCHEMA, Catalog
 from spallbench.datasets.loading import load_catalog
@@ -81,6 +86,22 @@ def train_py(*arguments, cwd):
         encoding="utf-8",
         timeout=300,
     )
+
+
+def command(*arguments):
+    """Run `spallbench` in this process, which has imported PyTorch already."""
+    stdout, stderr, code = StringIO(), StringIO(), 0
+    words = ["spallbench", *map(str, arguments)]
+    with patch("sys.argv", words), redirect_stdout(stdout), redirect_stderr(stderr):
+        try:
+            main()
+        except SystemExit as stop:
+            code = stop.code
+        finally:
+            logger = logging.getLogger("spallbench")
+            logger.handlers, logger.propagate = [], True
+            logger.setLevel(logging.NOTSET)
+    return subprocess.CompletedProcess(words, code, stdout.getvalue(), stderr.getvalue())
 
 
 def windows_for(*overrides):

@@ -3,13 +3,17 @@
 import sys
 from collections.abc import Sequence
 from contextlib import nullcontext
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 from hydra import compose, initialize_config_module
+from hydra._internal.config_loader_impl import ConfigLoaderImpl
 from hydra.conf import RuntimeConf
+from hydra.core.config_loader import ConfigLoader
 from hydra.core.global_hydra import GlobalHydra
+from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import MissingConfigException
 from omegaconf import DictConfig, OmegaConf
 
@@ -53,6 +57,28 @@ def use_config_dirs(runtime: RuntimeConf) -> None:
 
 def compose_settings(overrides: Sequence[str]) -> Settings:
     return settings_from(compose_config(overrides))
+
+
+class GridComposer:
+    """Composes once for each choice of files, since that takes ten times as long as the values."""
+
+    def __init__(self, sweep: DictConfig, loader: ConfigLoader) -> None:
+        self.sweep, self._options_of = sweep, cache(loader.get_group_options)
+        self._bases: dict[tuple[str, ...], Any] = {}
+        OmegaConf.select(sweep, "output_dir")  # fixes any ${now:...} for all the jobs
+
+    def settings(self, overrides: Sequence[str]) -> Settings:
+        parsed = OverridesParser.create().parse_overrides(list(overrides))
+        values = [
+            o for o in parsed if not self._options_of(o.key_or_group) or isinstance(o.value(), dict)
+        ]
+        files = tuple(str(o.input_line) for o in parsed if o not in values)
+        if files not in self._bases:
+            self._bases[files] = OmegaConf.to_container(compose_config(files))
+        config = OmegaConf.create(self._bases[files], flags={"struct": True})
+        OmegaConf.copy_cache(self.sweep, config)
+        ConfigLoaderImpl._apply_overrides_to_config(values, config)
+        return settings_from(config)
 
 
 def settings_from(config: DictConfig) -> Settings:

@@ -43,9 +43,15 @@ def test_a_sweep_is_quiet_and_ends_with_its_table(sweep):
 
 def test_each_job_has_its_own_offline_wandb_run(sweep):
     output, _ = sweep
-    mirrors = [read_offline_run(folder) for folder in (output / "wandb").glob("offline-run-*")]
-    assert len(mirrors) == 2 and mirrors[0]["group"] == mirrors[1]["group"] != ""
-    for mirror in mirrors:
+    folders = sorted((output / "wandb").glob("offline-run-*"))
+    (report,) = (output / "reports").iterdir()
+    mirrors = {mirror["name"]: mirror for mirror in map(read_offline_run, folders)}
+    assert len(mirrors) == 3 and {mirror["group"] for mirror in mirrors.values()} == {report.name}
+    summary = mirrors.pop(report.name)
+    logged = {key.split(".")[0] for row in summary["history"] for key in row}
+    assert {"tables/leaderboard", "figures/curves", "figures/by-model"} < logged
+    assert summary["tags"] == ["simulated"]
+    for mirror in mirrors.values():
         run = read_run(output / "runs" / mirror["name"])
         *epochs, last = mirror["history"]
         assert (mirror["tags"], mirror["exit_code"]) == (["simulated"], 0)
@@ -115,6 +121,8 @@ def assert_refused(done, message):
         ("split=rig split.test_data=mftp", "Did you mean mfpt?"),
         ("-m seed=range(0,0)", "No job"),
         ("seed=0,1", "Add -m"),
+        ("-m seed=range(0,999999999)", "the limit is 10,000"),
+        ("experiment=mfcnn_noise split=bearing", "Choose from random, time"),
         ("cwru", "Write key=value"),
         ("seed=${nothing}", "nothing"),
         ("data=phm -m", "data.simulated=true"),
@@ -136,10 +144,27 @@ def test_a_bad_file_or_output_folder_gets_a_short_message(tmp_path):
 
 
 def test_a_failed_job_does_not_stop_the_sweep_but_fails_it(tmp_path):
-    done = train_py("-m", *TINY, "model.window=50000,2048", cwd=tmp_path)
+    done = train_py("-m", *TINY, "trainer.learning_rate=1e30,0.001", cwd=tmp_path)
     assert done.returncode == 1 and "1 of 2 jobs failed" in done.stderr
+    assert done.stderr.index("Training diverged") < done.stderr.index("Job 2 of 2")
+    (unfinished,) = tmp_path.rglob("unfinished.md")
+    assert "failed | Training diverged" in unfinished.read_text(encoding="utf-8")
     assert sorted(run.result["status"] for run in runs_in(tmp_path)) == ["failed", "ok"]
     assert "Test scores" in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("grid", "message"),
+    [
+        ("model.window=2048,50000", "shorter than the window"),
+        ("model.hidden=10,-1", "Cannot build"),
+        ("data=synthetic,phm", "data.simulated=true"),
+    ],
+)
+def test_a_mistake_in_the_last_job_stops_a_sweep_before_the_first(tmp_path, grid, message):
+    done = train_py("-m", *TINY, grid, cwd=tmp_path)
+    assert_refused(done, message)
+    assert "No job was started" in done.stderr and not runs_in(tmp_path)
 
 
 def test_a_declined_protocol_is_skipped_with_its_reason(tmp_path):

@@ -144,3 +144,10 @@ def test_the_documented_classifier_runs(documented_files, tmp_path):
 def test_idsmm_reaches_99_percent_on_real_cwru_with_defaults(real_cwru, tmp_path):
     run = run_job(settings_for(*real_cwru, "model=idsmm", "logger=none", f"output_dir={tmp_path}"))
     assert run.result["metrics"]["balanced_accuracy"] >= 0.99
+
+
+def test_a_search_chooses_by_cross_validation_and_fits_with_its_choice(job):
+    searched = job("model=knn", "model.weights=uniform", "+model.search={n_neighbors:[100,1]}")
+    assert searched.result["folds"][0]["chosen"] == {"n_neighbors": 1}
+    fixed = job("model=knn", "model.weights=uniform", "model.n_neighbors=1")
+    assert predictions(searched).equals(predictions(fixed))

@@ -1,27 +1,7 @@
-from pathlib import Path
-
+from made_up_runs import run
 from spallbench.report.comparison import compare
 from spallbench.report.terminal import print_comparison
-from spallbench.runs.folder import Run, result_header, run_name
-from support import settings_for
-
-METRICS = ["accuracy", "balanced_accuracy", "precision", "recall", "f1", "kappa", "auroc"]
-
-
-def run(*overrides, score=0.5, fingerprint="f", leak=0.0):
-    settings = settings_for(*overrides)
-    result = {
-        **result_header(settings, "ok"),
-        "metrics": dict.fromkeys(METRICS, score),
-        "audit": {"shared_sample_fraction": leak, "shared_bearings": 4},
-        "data_fingerprint": fingerprint,
-        "unscored_classes": [],
-        "timing": {"fit_seconds": 1.25},
-        "folds": [],
-        "task": "classification",
-        "saw_test_inputs": False,
-    }
-    return Run(Path(run_name(settings)), settings.model_dump(), result)
+from spallbench.report.scores import METRICS
 
 
 def sizes(comparison):
@@ -51,12 +31,23 @@ def test_simulated_real_and_changed_data_are_never_pooled():
     assert sizes(compare([run(), run("seed=1", fingerprint="g")])) == {("f",): 1, ("g",): 1}
 
 
+def test_runs_of_other_code_or_precision_are_not_pooled():
+    assert sizes(compare([run(), run("seed=1", code="new")])) == {("old",): 1, ("new",): 1}
+    assert compare([run(), run("seed=1", precision="bf16-mixed")]).columns == ["hardware"]
+
+
+def test_a_copy_of_a_run_counts_once_wherever_it_and_its_data_lie():
+    first = run("data=cwru", "data.root=/a")
+    runs = [first, first._replace(folder=first.folder / "copy"), run("data=cwru", "data.root=/b")]
+    assert sizes(compare([*runs, run("data=cwru", "data.root=/b", "seed=1")])) == {(): 2}
+
+
 def test_the_table_gives_mean_spread_and_audit_and_keeps_names_as_text(capsys):
     name = "model.name='[red]:x:'"
     runs = [run(name, f"seed={seed}", score=score) for seed, score in enumerate([0.7, 0.8, 0.9])]
     print_comparison([*runs, run(name, "split=random", leak=0.97)])
     text = capsys.readouterr().out
-    assert text.count("80.00 ±10.00") == len(METRICS)
+    assert text.count("80.00 ±10.00") == len(METRICS["classification"])
     for part in ("[red]:x:", "(simulated)", "same bearings in training and test", "97% of test"):
         assert part in text
 

@@ -2,6 +2,7 @@ import pytest
 import torch
 
 from spallbench.errors import InputError
+from spallbench.runs import hardware
 from spallbench.runs.hardware import choose_hardware
 from support import settings_for
 
@@ -39,3 +40,16 @@ def test_the_user_can_choose_what_exists(choose):
         choose("trainer.accelerator=gpu")
     with pytest.raises(InputError, match="no bf16"):
         choose("trainer.precision=bf16-mixed")
+
+
+def test_simultaneous_jobs_take_the_gpus_in_turn(tmp_path, monkeypatch):
+    chosen, settings = [], settings_for(f"output_dir={tmp_path}")
+    monkeypatch.setattr(hardware, "hardware_for", lambda _: hardware.Hardware("cuda", "32-true"))
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    monkeypatch.setattr(torch.cuda, "set_device", chosen.append)
+    with hardware.own_share(settings):
+        with hardware.own_share(settings), hardware.own_share(settings):
+            pass
+        with hardware.own_share(settings):
+            pass
+    assert chosen == [0, 1, 0, 1]

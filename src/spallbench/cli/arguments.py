@@ -26,6 +26,14 @@ def _led_by_first(override: str) -> list[str]:
     return [f"{match[1]}={match[2]}", override] if match else [override]
 
 
+def is_sweep(override: str) -> bool:
+    """False for what Hydra cannot read, which it then reports itself."""
+    try:
+        return OverridesParser.create().parse_override(override).is_sweep_override()
+    except HydraException:
+        return False
+
+
 def quoted(override: str) -> str:
     """Text that Hydra's grammar refuses, such as ~/data or {label}_{rpm}.csv, is taken as text."""
     key, _, value = override.partition("=")

@@ -2,6 +2,7 @@
 
 import sys
 import traceback
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from omegaconf import DictConfig
 from spallbench.cli.messages import CONFIG_ERRORS, explain, print_error, show_notes
 from spallbench.composing import settings_from, use_config_dirs
 from spallbench.errors import Declined, InputError
+from spallbench.settings import Settings
 
 
 class Outcome(NamedTuple):
@@ -20,7 +22,7 @@ class Outcome(NamedTuple):
 
 
 def single_job(config: DictConfig) -> None:
-    if not (folder := _attempt(config, None).folder):
+    if not (folder := _attempt(_settings_of(config), None).folder):
         sys.exit(1)
     from spallbench.report.terminal import print_comparison, print_details
     from spallbench.runs.folder import read_run
@@ -31,28 +33,37 @@ def single_job(config: DictConfig) -> None:
     print_comparison([run])
 
 
-def sweep_job(sweep: str, count: int, config: DictConfig) -> Outcome:
+def launched_job(sweep: str, count: int, config: DictConfig) -> Outcome:
+    job = HydraConfig.get()
+    return sweep_job(sweep, count, job.job.num, job.overrides.task, _settings_of(config))
+
+
+def sweep_job(
+    sweep: str, count: int, number: int, overrides: Sequence[str], settings: Settings
+) -> Outcome:
     from spallbench.report.terminal import one_line
     from spallbench.runs.folder import read_run
 
-    job = HydraConfig.get()
-    print(f"Job {job.job.num + 1} of {count}: {' '.join(job.overrides.task)}", file=sys.stderr)
-    outcome = _attempt(config, sweep)
+    print(f"Job {number + 1} of {count}: {' '.join(overrides)}", file=sys.stderr)
+    outcome = _attempt(settings, sweep)
     if outcome.folder:
         print(f"  {one_line(read_run(outcome.folder))}", file=sys.stderr)
     return outcome
 
 
-def _attempt(config: DictConfig, sweep: str | None) -> Outcome:
+def _settings_of(config: DictConfig) -> Settings:
+    use_config_dirs(HydraConfig.get().runtime)
+    return settings_from(config)
+
+
+def _attempt(settings: Settings, sweep: str | None) -> Outcome:
     """Run the job, or say why not. The rest of a sweep goes on either way."""
+    from spallbench.runs.job import run_job, with_absolute_paths
+    from spallbench.sweeps.checking import Checker
+
     show_notes()
     try:
-        use_config_dirs(HydraConfig.get().runtime)
-        settings = settings_from(config)
-        from spallbench.runs.job import run_job, with_absolute_paths
-        from spallbench.sweeps.checking import Checker
-
-        # Asked again here, since a cluster's node has other hardware than the login node.
+        # Asked again here: another sweep may have done it, or this node may have other hardware.
         done = sweep and Checker().finished(with_absolute_paths(settings))
         return Outcome("ok", (done or run_job(settings, sweep)).folder)
     except Declined as reason:

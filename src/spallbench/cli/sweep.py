@@ -11,9 +11,9 @@ from typing import Any
 from hydra.types import HydraContext
 from omegaconf import DictConfig, OmegaConf
 
-from spallbench.cli.job import Outcome, sweep_job
+from spallbench.cli.job import Outcome, launched_job, sweep_job
 from spallbench.cli.messages import explain, print_error
-from spallbench.composing import compose_settings
+from spallbench.composing import GridComposer
 from spallbench.digests import digest
 from spallbench.errors import Declined, InputError, suggest
 from spallbench.report.collecting import Collection
@@ -27,7 +27,7 @@ from spallbench.runs.job import with_absolute_paths
 from spallbench.settings import Settings
 from spallbench.sweeps.checking import Checker
 from spallbench.sweeps.grid import Job, changes, plan_jobs, swept_values
-from spallbench.sweeps.launching import launch, launch_order
+from spallbench.sweeps.launching import launch, launch_order, needs_launcher
 
 
 def run_sweep(context: HydraContext, config: DictConfig, arguments: list[str]) -> None:
@@ -42,14 +42,7 @@ def run_sweep(context: HydraContext, config: DictConfig, arguments: list[str]) -
     left = [left[n] for n in launch_order([jobs[name][1] for name in left])]
     if outcomes:
         print(f"{len(outcomes)} of {len(jobs)} jobs are finished already.", file=sys.stderr)
-    if left:
-        overrides, settings = zip(*((jobs[n][0].overrides, jobs[n][1]) for n in left), strict=True)
-        task = partial(sweep_job, plan.name, len(left))
-        try:
-            outcomes |= zip(left, launch(context, config, task, overrides, settings), strict=True)
-        except RuntimeError as error:  # joblib's and submitit's, when a worker is killed
-            print_error(f"{str(error).strip()}\nRepeat the command to run what is left.")
-            sys.exit(1)
+    outcomes |= zip(left, _run(context, config, plan.name, [jobs[n] for n in left]), strict=True)
 
     runs = [read_run(done) for name in jobs if (done := outcomes[name].folder)]
     if runs:
@@ -65,8 +58,9 @@ def _planned(
     params = [f"{key}={'null' if v is None else v}" for key, v in design["params"].items()]
     own, given = (swept_values(words, context.config_loader) for words in (params, arguments))
     jobs: dict[str, tuple[Job, Settings]] = {}
+    composer = GridComposer(config, context.config_loader)
     for job in plan_jobs(design["cases"], own, given):
-        settings = with_absolute_paths(compose_settings(job.overrides))
+        settings = with_absolute_paths(composer.settings(job.overrides))
         if settings.simulated and "data" in job.labels:
             job.labels["data"] += " (simulated)"
         jobs.setdefault(run_name(settings), (job, settings))
@@ -110,6 +104,20 @@ def _checked(jobs: dict[str, tuple[Job, Settings]]) -> dict[str, Outcome]:
             which = f"\nIn the job {' '.join(job.overrides)}. No job was started."
             raise InputError(explain(error, []) + which * (len(jobs) > 1)) from error
     return finished
+
+
+def _run(
+    context: HydraContext, config: DictConfig, sweep: str, jobs: list[tuple[Job, Settings]]
+) -> list[Outcome]:
+    if not (jobs and needs_launcher(config)):
+        run = partial(sweep_job, sweep, len(jobs))
+        return [run(number, job.overrides, settings) for number, (job, settings) in enumerate(jobs)]
+    overrides, settings = [job.overrides for job, _ in jobs], [own for _, own in jobs]
+    try:
+        return launch(context, config, partial(launched_job, sweep, len(jobs)), overrides, settings)
+    except RuntimeError as error:  # joblib's and submitit's, when a worker is killed
+        print_error(f"{str(error).strip()}\nRepeat the command to run what is left.")
+        sys.exit(1)
 
 
 def _records_of_failure(

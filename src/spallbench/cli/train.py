@@ -2,7 +2,8 @@
 
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 import hydra
 from hydra.core.plugins import Plugins
@@ -23,8 +24,15 @@ def run_with_hydra(task: Callable[[DictConfig], None], arguments: list[str]) -> 
     sys.argv[1:] = for_hydra(arguments)
     os.environ["HYDRA_FULL_ERROR"] = "1"  # so that Hydra's errors arrive below
     Plugins.instance().register(GridSweeper)  # Hydra's own search misses an editable install
+    with _short_errors():
+        # Inside too, or Hydra would add a line of its own.
+        hydra.main("pkg://spallbench.conf", "config", version_base="1.3")(_short_errors()(task))()
+
+
+@contextmanager
+def _short_errors() -> Iterator[None]:
     try:
-        hydra.main("pkg://spallbench.conf", "config", version_base="1.3")(task)()
+        yield
     except (*CONFIG_ERRORS, InputError, OSError, ValueError) as error:
         print_error(explain(error, sys.argv[1:]))
         sys.exit(2)

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from spallbench.errors import listed
 from spallbench.report.comparison import Comparison, Labels
-from spallbench.report.scores import METRICS, TITLES, Score, score
+from spallbench.report.scores import METRICS, TITLES, Score, remarks_on, score
 from spallbench.report.uncertainty import Units, units_of
 from spallbench.runs.folder import Run
 
@@ -21,6 +22,26 @@ class Layout(NamedTuple):
     values: list[str]
     columns: list[str]  # the board's other ones
     cells: dict[Labels, dict[str, list[Run]]]  # by the values in `columns`, then on the axis
+
+    def swept(self) -> "Layout":
+        """Without the unrelated runs: settings under which no model was swept along the axis."""
+        others = [n for n, key in enumerate(self.columns) if key.partition(".")[0] != "model"]
+        settings = {row: tuple(row[n] for n in others) for row in self.cells}
+        varied = {settings[row] for row, own in self.cells.items() if len(own) > 1}
+        cells = {
+            row: own for row, own in self.cells.items() if settings[row] in varied and any(own)
+        }
+        met = {value for own in cells.values() for value in own}
+        return self._replace(cells=cells, values=[value for value in self.values if value in met])
+
+    def audit_notes(self) -> list[str]:
+        by_remark: dict[str, list[str]] = {}
+        for value in self.values:
+            if results := [run.result for row in self.cells.values() for run in row.get(value, [])]:
+                by_remark.setdefault(remarks_on(results), []).append(value)
+        if len(by_remark) == 1:
+            return [f"Audit: {remark}." for remark in by_remark]
+        return [f"Audit of {listed(values)}: {remark}." for remark, values in by_remark.items()]
 
 
 class Board:

@@ -11,7 +11,7 @@ from spallbench.report.scores import score
 
 Spec = dict[str, Any]
 
-MOST_CURVES, _MOST_PANELS = 10, 12
+MOST_CURVES, _MOST_PANELS, _MOST_NOTES = 10, 12, 4
 _WHO = ("model", "variant")
 
 
@@ -27,13 +27,8 @@ def titled(title: str, subtitle: str | list[str], values: Sequence[Spec], **spec
 
 
 def number(field: str, title: str | None, **more: Any) -> Spec:
-    return {
-        "field": field,
-        "type": "quantitative",
-        "title": title,
-        "scale": {"zero": False},
-        **more,
-    }
+    scale = {"zero": False, "nice": False, **more.pop("scale", {})}
+    return {"field": field, "type": "quantitative", "title": title, "scale": scale, **more}
 
 
 def category(field: str, title: str | None, order: Sequence[str] | None, **more: Any) -> Spec:
@@ -62,18 +57,22 @@ def along_axis(board: Board, layout: Layout, name: str, title: str) -> Chart:
     }
     spread = {up: number("low", board.metric_title), f"{up}2": {"field": "high"}}
     layers = [{"mark": "rule", "encoding": spread}, {"mark": "point"}]
-    size: Spec = {"width": 300, "height": min(24 * len(layout.values), 720)}
+    size: Spec = {"width": 360, "height": min(max(24 * len(layout.values), 120), 720)}
     if ordered:
         layers.insert(0, {"mark": "line"})
         size = {"width": min(max(64 * len(layout.values), 300), 640), "height": 220}
-    return _in_panels(name, title, board, points, {"layer": layers, "encoding": encoding, **size})
+    return _in_panels(
+        name, title, board, layout, points, {"layer": layers, "encoding": encoding, **size}
+    )
 
 
 def against_cost(board: Board) -> Chart:
     who = next(key for key in (*_WHO, *board.columns) if key in board.columns)
     layout = board.along([who])
     encoding = {
-        "x": number("seconds", "fit time (s)", scale={"type": "log"}, axis={"tickCount": 4}),
+        "x": number(
+            "seconds", "fit time (s)", scale={"type": "log"}, axis={"tickCount": 4, "grid": False}
+        ),
         "y": number("mean", board.metric_title),
         "color": colours("value", who, board.values(who)),
         "tooltip": _tooltip(board, layout, None),
@@ -85,7 +84,7 @@ def against_cost(board: Board) -> Chart:
         "height": 220,
     }
     points = _points(board, layout, None)
-    return _in_panels(f"{board.prefix}cost", "Score against cost", board, points, panel)
+    return _in_panels(f"{board.prefix}cost", "Score against cost", board, layout, points, panel)
 
 
 def overlaid_curves(board: Board) -> Chart | None:
@@ -106,6 +105,10 @@ def overlaid_curves(board: Board) -> Chart | None:
             }
     if not by_row:
         return None
+    hue = category("series", None, None)
+    if shown == ["model"] and len(models := board.values("model")) <= MOST_CURVES:
+        drawn = [*dict.fromkeys(entry["series"] for entry in by_row.values())]
+        hue = colours("series", None, models) | {"legend": {"values": drawn}}
     panels = [
         {
             "mark": {"type": "line", "tooltip": True},
@@ -114,7 +117,7 @@ def overlaid_curves(board: Board) -> Chart | None:
             "encoding": {
                 "x": number("epoch", "epoch", axis={"tickMinStep": 1}),
                 "y": y,
-                "color": category("series", None, None),
+                "color": hue,
             },
         }
         for y in (
@@ -164,9 +167,11 @@ def _tooltip(board: Board, layout: Layout, hue: str | None) -> list[Spec]:
     return [{"field": field, "title": title} for field, title in fields.items() if title]
 
 
-def _in_panels(name: str, title: str, board: Board, points: list[Spec], panel: Spec) -> Chart:
+def _in_panels(
+    name: str, title: str, board: Board, layout: Layout, points: list[Spec], panel: Spec
+) -> Chart:
     names = list(dict.fromkeys(point["panel"] for point in points))
-    subtitle = [board.setting]
+    subtitle = [board.setting, *layout.audit_notes()[:_MOST_NOTES]]
     if len(names) < 2:
         return Chart(name, titled(title, subtitle + [n for n in names if n], points, **panel))
     if len(names) > _MOST_PANELS:

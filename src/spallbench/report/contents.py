@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from spallbench.errors import InputError, suggest
+from spallbench.errors import InputError, listed, suggest
 from spallbench.report import charts, tables
 from spallbench.report.board import Board, name_of
 from spallbench.report.charts import Chart
@@ -46,7 +46,8 @@ def contents_of(found: Collection, model: str | None) -> Contents:
     for board in boards:
         sections += _sections(board, model)
     sections.append(Section("Not finished", [table] if (table := _unfinished(found)) else []))
-    title = (plan.experiment or plan.name) if plan else "Comparison"
+    axes = listed(dict.fromkeys(key for board in boards for key in board.columns), 4)
+    title = (plan and plan.experiment) or (f"Comparison by {axes}" if axes else "Report")
     return Contents(title, boards, [section for section in sections if section.parts])
 
 
@@ -70,11 +71,7 @@ def _sections(board: Board, model: str | None) -> list[Section]:
         if key not in board.protocol_columns and len(board.values(key)) > 1
     ]
     for key in axes[:_MOST_AXES] if board.scores else []:
-        layout = board.along([key])
-        # Among unrelated runs, most rows have this setting at one value only.
-        if varied := {row: cells for row, cells in layout.cells.items() if len(cells) > 1}:
-            met = {value for cells in varied.values() for value in cells}
-            layout = layout._replace(cells=varied, values=[v for v in layout.values if v in met])
+        if (layout := board.along([key]).swept()).cells:
             table = tables.pivot(board, layout, board.metric)
             chart = charts.along_axis(board, layout, table.name, table.title)
             sections.setdefault("Axes", []).extend([chart, table if layout.columns else None])

@@ -31,7 +31,7 @@ STYLE = {
     "header": {"labelFontSize": 12, "labelFontWeight": "bold", "labelColor": _INK},
     "legend": {"labelFontSize": 11, "labelLimit": 420, "titleFontWeight": "normal"},
     "point": {"filled": True, "size": 55, "opacity": 1},
-    "scale": {"continuousPadding": 8},
+    "scale": {"continuousPadding": 10},
     "view": {"stroke": "#d5dbe1"},
 }
 

@@ -163,7 +163,7 @@ def _covariance(layers: dict[str, list[Any]], setting: str) -> Chart | None:
     scale = {"domain": [-100, 100], "scheme": "redblue", "reverse": True}
     spec = {
         "transform": [
-            {"window": [{"op": "row_number", "as": "cell"}]},
+            {"window": [{"op": "row_number", "as": "cell"}], "groupby": ["panel"]},
             {"calculate": "(datum.cell - 1) % datum.side", "as": "x"},
             {"calculate": "floor((datum.cell - 1) / datum.side)", "as": "y"},
         ],

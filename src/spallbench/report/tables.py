@@ -24,8 +24,8 @@ def leaderboard(board: Board) -> Table:
     main, *others = METRICS[board.task]
     classified = board.task == "classification"
     second = ["95% interval"] if classified else ["first alarm", TITLES["delay_snapshots"], "part"]
-    numbers = ["n", TITLES[main], *second, *(TITLES[metric] for metric in others)]
-    numbers += ["window (ms)", "parameters", TITLES["fit_seconds"], "audit"]
+    numbers = ["n", TITLES[main], *second, "audit", *(TITLES[metric] for metric in others)]
+    numbers += ["window (ms)", "parameters", TITLES["fit_seconds"]]
     rows: list[list[Cell]] = []
     for labels in board.ranked:
         if not (runs := board.groups[labels]):
@@ -38,11 +38,11 @@ def leaderboard(board: Board) -> Table:
                 str(len(runs)),
                 score(runs, main),
                 *([_interval(board, labels)] if classified else _alarm_cells(runs)),
+                remarks_on([run.result for run in runs]),
                 *(score(runs, metric) for metric in others),
                 f"{1000 * result['windows']['seconds']:.0f}",
                 str(result["parameters"]) if result["parameters"] else None,
                 score(runs, "fit_seconds"),
-                remarks_on([run.result for run in runs]),
             ]
         )
     notes = ["Test scores in percent: mean ±standard deviation over n seeds."]
@@ -81,7 +81,7 @@ def pivot(board: Board, layout: Layout, metric: str) -> Table:
     name = re.sub(r"[^a-z0-9_]+", "-", layout.axis.lower())
     title = f"{TITLES[metric][0].upper()}{TITLES[metric][1:]} by {layout.axis}"
     headings = [value or "not set" for value in layout.values]
-    notes = [seeds_note(rows), *_audit_notes(layout)]
+    notes = [seeds_note(rows), *layout.audit_notes()]
     return Table(
         f"{board.prefix}by-{name}", title, board.setting, layout.columns, headings, rows, notes
     )
@@ -95,16 +95,6 @@ def seeds_note(rows: Sequence[Sequence[Cell]]) -> str:
     if (count := usual_n(rows)) < 2:
         return "Test scores in percent, of one seed."
     return f"Test scores in percent: mean ±standard deviation over {count} seeds."
-
-
-def _audit_notes(layout: Layout) -> list[str]:
-    by_remark: dict[str, list[str]] = {}
-    for value in layout.values:
-        if results := [run.result for row in layout.cells.values() for run in row.get(value, [])]:
-            by_remark.setdefault(remarks_on(results), []).append(value)
-    if len(by_remark) == 1:
-        return [f"Audit: {remark}." for remark in by_remark]
-    return [f"Audit of {listed(values)}: {remark}." for remark, values in by_remark.items()]
 
 
 def fall(board: Board, layout: Layout) -> Table:

@@ -56,7 +56,8 @@ class WandbMirror(Mirror):
             tags=["simulated"] if settings.simulated else None,
             dir=settings.output_dir,
             reinit="create_new",
-            settings=wandb.Settings(console="off"),
+            # Listing every installed package would take longer than a small job.
+            settings=wandb.Settings(console="off", x_save_requirements=False),
             **about,
         )
         try:

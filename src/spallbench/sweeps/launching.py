@@ -25,6 +25,13 @@ def launch_order(jobs: Sequence[Settings]) -> list[int]:
     )
 
 
+def needs_launcher(config: DictConfig) -> bool:
+    """Hydra's basic one would only compose each config again, unless it has hooks to run."""
+    hydra = config.hydra
+    hooks = hydra.callbacks or hydra.job.env_set or hydra.job.chdir or hydra.output_subdir
+    return bool(hydra.runtime.choices["hydra/launcher"] != "basic" or hooks)
+
+
 def launch(
     context: HydraContext,
     config: DictConfig,

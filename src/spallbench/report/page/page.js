@@ -99,7 +99,7 @@ function tableCard(table) {
     const terms = state.search.toLowerCase().split(/\s+/);
     const rows = [...table.rows.keys()].filter((number) => {
       const row = table.rows[number];
-      const text = [row.slice(0, table.labels.length), board ? row.at(-1) : ""].join(" ").toLowerCase();
+      const text = [row.slice(0, table.labels.length), board ? row[headings.indexOf("audit")] : ""].join(" ").toLowerCase();
       return terms.every((term) => text.includes(term))
         && [...state.wanted].every(([column, value]) => row[column] === value);
     });
@@ -131,7 +131,7 @@ function tableCard(table) {
   }
 
   const card = element("div", { className: board ? "card wide" : "card", id: table.name });
-  card.append(element("h3", {}, table.title), element("p", { className: "note" }, table.setting));
+  if (!board) card.append(element("h3", {}, table.title), element("p", { className: "note" }, table.setting));
   if ((board && table.rows.length > 1) || table.rows.length > 16) {
     const oninput = ({ target }) => update({ search: target.value });
     const search = element("input", { type: "search", placeholder: "Filter", ariaLabel: "Filter", oninput });

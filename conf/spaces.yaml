@@ -1,0 +1,17 @@
+# What `spallbench tune` searches unless the command gives ranges: each of these that the model has.
+trainer.learning_rate: tag(log, interval(1e-4, 1e-2))  # not for an estimator
+model.dropout: interval(0, 0.6)
+model.hidden: choice(32, 64, 100, 128, 256)
+model.fusion_weight: interval(0.1, 0.9)
+model.masking: interval(0, 0.5)
+model.pretrain_epochs: choice(0, 5, 20)
+model.input.form: choice(log, sqrt, cov)
+model.rank: range(1, 11)
+model.C: tag(log, interval(0.1, 1000))
+model.C1: tag(log, interval(0.001, 10))
+model.C2: tag(log, interval(0.001, 10))
+model.C3: tag(log, interval(1e-5, 1))
+model.C4: tag(log, interval(1e-5, 1))
+model.tau: tag(log, interval(0.001, 10))
+model.n_neighbors: range(1, 16)
+model.max_depth: choice(null, 4, 8, 16)

@@ -1,0 +1,110 @@
+"""`spallbench tune`."""
+
+import argparse
+import logging
+import re
+import shlex
+import sys
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from spallbench.errors import InputError
+
+if TYPE_CHECKING:
+    from omegaconf import DictConfig
+
+    from spallbench.runs.folder import Run
+    from spallbench.sweeps.space import Space
+
+_EXAMPLES = """\
+It takes the settings of `spallbench train`. One with several values is searched:
+
+  spallbench tune data=cwru model=wdcnn --trials 30
+  spallbench tune data=cwru model=idsmm model.rank=3,5,8 'model.C1=tag(log,interval(0.01,10))'
+
+Without any, it searches the model's default ranges. Repeat the command to go on after a break.
+"""
+_MOST_TRIALS = 10_000
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        prog="spallbench tune",
+        usage="%(prog)s [key=value ...] [options]",
+        description="Search a model's settings on validation scores, then test the best once.",
+        epilog=_EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    parser.add_argument("--trials", type=int, default=20, help="in all, for each fold; default: 20")
+    parser.add_argument("--sampler", choices=("tpe", "evolutionary"), default="tpe")
+    parser.add_argument("--no-pruning", action="store_true", help="train each trial to its end")
+    parser.add_argument("--config-dir", help="a folder with your own options")
+    options, words = parser.parse_known_args()
+    if stray := [word for word in words if word.startswith("-") or "=" not in word]:
+        parser.error(f"{stray[0]} is neither an option nor key=value")
+    if not 0 < options.trials <= _MOST_TRIALS:
+        parser.error(f"--trials must be from 1 to {_MOST_TRIALS:,}")
+    from spallbench.cli.arguments import is_sweep, quoted
+    from spallbench.cli.train import run_with_hydra
+
+    words = [quoted(word) for word in words]
+    ranges = [word for word in words if is_sweep(word)]
+    fixed = [word for word in words if word not in ranges]
+    flags = ["--config-dir", options.config_dir] if options.config_dir else []
+    run_with_hydra(partial(_tune, options, fixed, ranges), [*fixed, *flags])
+
+
+def _tune(
+    options: argparse.Namespace, fixed: list[str], ranges: list[str], _: "DictConfig"
+) -> None:
+    from spallbench.cli.messages import show_notes
+    from spallbench.composing import compose_settings
+    from spallbench.report.terminal import print_comparison
+    from spallbench.runs.job import with_absolute_paths
+    from spallbench.runs.preparation import prepare
+    from spallbench.sweeps.space import space_for
+
+    settings = with_absolute_paths(compose_settings(fixed))
+    if settings.model.family == "detector":
+        raise InputError("A detector's validation windows hold no fault, so nothing can tune it.")
+    space = space_for(settings, ranges, fixed)
+    show_notes()
+    folds = [fold.number for fold in prepare(settings).folds]
+    # One fold's validation bearings are another's test bearings, so each fold has its own search.
+    choices = [[f"split.fold={fold}"] for fold in folds] if len(folds) > 1 else [[]]
+    runs = [_tune_fold(options, [*fixed, *choice], space) for choice in choices]
+    print_comparison(runs)
+    if len(runs) > 1:
+        mean = sum(run.result["metrics"]["balanced_accuracy"] for run in runs) / len(runs)
+        print(f"Mean balanced accuracy over the folds: {mean:.2%}")
+
+
+def _tune_fold(options: argparse.Namespace, fixed: list[str], space: "Space") -> "Run":
+    import yaml
+
+    from spallbench.composing import compose_settings
+    from spallbench.runs.job import run_job, with_absolute_paths
+    from spallbench.storage import replacing
+    from spallbench.sweeps.checking import Checker
+    from spallbench.sweeps.tuning import Tuning
+
+    logging.getLogger("spallbench").setLevel(logging.WARNING)
+    tuning = Tuning(fixed, space, options.sampler, not options.no_pruning)
+    best = tuning.search(options.trials, partial(print, file=sys.stderr))
+    words = [*fixed, *best.overrides]
+    settings = with_absolute_paths(compose_settings(words))
+
+    name = re.sub(r"[^\w-]", "_", f"{settings.model.name}_{best.study[:6]}")
+    file = Path(settings.output_dir, "tuning", "experiment", f"{name}.yaml")
+    file.parent.mkdir(exist_ok=True)
+    params = dict(word.split("=", 1) for word in words if not word.startswith("hydra"))
+    experiment = {"hydra": {"mode": "MULTIRUN", "sweeper": {"params": params}}}
+    with replacing(file) as draft:
+        text = yaml.safe_dump(experiment, sort_keys=False, allow_unicode=True)
+        draft.write(f"# @package _global_\n{text}".encode())
+    own = ["--config-dir", options.config_dir] if options.config_dir else []
+    print(f"Best on validation: {best.score:.2%}. Its config is {file}, or:")
+    print(f"  {shlex.join(['spallbench', 'train', *words, *own])}")
+    return Checker().finished(settings) or run_job(settings)

@@ -1,0 +1,65 @@
+import shutil
+
+import pytest
+
+from made_up_runs import stored
+from spallbench.report.plan import Plan, write_plan
+from support import command
+
+
+@pytest.fixture
+def output(tmp_path):
+    for model in ("wdcnn", "cnn1d"):
+        stored(tmp_path / "out", f"model={model}", recalls=[0.9] * 8)
+    return tmp_path / "out"
+
+
+def text(file):
+    return file.read_text(encoding="utf-8")
+
+
+def test_folders_are_joined_and_no_run_counts_twice(output, tmp_path):
+    other = shutil.copytree(output, tmp_path / "other")
+    stored(other, "model=wdcnn", recalls=[0.7] * 8, seed=1)
+    done = command("report", output, other, output, "--model", "wdcnn")
+    assert done.returncode == 0 and "too little data" in done.stdout
+    assert "| wdcnn | 2 | 80.00 ±14.14 |" in text(output / "report" / "leaderboard.md")
+    assert "| cnn1d | 1 | 90.00 |" in text(output / "report" / "leaderboard.md")
+
+
+def test_an_unfinished_sweep_shows_what_is_missing_or_damaged(output):
+    damaged, whole = sorted((output / "runs").iterdir())
+    jobs = {whole.name: "wdcnn", damaged.name: "cnn1d", "later": "knn"}
+    places = {name: {"model": model} for name, model in jobs.items()}
+    write_plan(sweep := output / "reports" / "sweep", Plan("sweep", [], places, None, [], None, []))
+    (damaged / "result.json").write_text("{")
+    done = command("report", sweep)
+    assert done.returncode == 0 and "Left out" in done.stderr
+    assert "| knn | 0 | missing |" in text(sweep / "leaderboard.md")
+    assert "| later | knn | not run yet |" in text(sweep / "unfinished.md")
+    assert "unreadable" in text(sweep / "unfinished.md")
+
+
+def test_a_rebuild_removes_its_old_files_and_keeps_the_users(output):
+    assert command("report", output).returncode == 0
+    (output / "report" / "notes.md").write_text("mine")
+    assert (output / "report" / "cost.pdf").exists()
+    shutil.rmtree(next((output / "runs").iterdir()))
+    assert command("report", output).returncode == 0
+    assert (output / "report" / "notes.md").exists() and not (
+        output / "report" / "cost.pdf"
+    ).exists()
+
+
+def test_mistakes_get_a_short_message_and_overwrite_nothing(output, tmp_path):
+    (site := tmp_path / "site").mkdir()
+    (site / "index.html").write_text("mine")
+    for arguments, message in [
+        ([output, "--out", site], "holds other files"),
+        ([site], "No run is in"),
+        ([tmp_path / "absent"], "is not a folder"),
+        ([output, "--model", "wdcn"], "Did you mean wdcnn?"),
+    ]:
+        done = command("report", *arguments)
+        assert done.returncode == 2 and message in done.stderr and "Traceback" not in done.stderr
+    assert text(site / "index.html") == "mine"

@@ -1,0 +1,80 @@
+"""Runs with chosen scores, for the tests of reports. No model is behind them."""
+
+from functools import cache
+
+import numpy as np
+import polars as pl
+from sklearn.metrics import balanced_accuracy_score, confusion_matrix
+
+from spallbench.report.scores import METRICS
+from spallbench.runs.folder import Run, result_header, run_folder, write_run
+from spallbench.scoring.classification import class_report
+from support import settings_for
+
+AWKWARD_NAMES = (
+    "<img src=x onerror=alert(1)>",
+    "a&b_c",
+    "=1+1",
+    "轴承内圈",
+    r"[50%] $x^2$ \bad|#{",
+    "*so*--</script>",
+)
+
+_settings = cache(settings_for)
+
+
+def run(*overrides, score=0.5, fingerprint="f", leak=0.0, **more):
+    settings = _settings(*overrides)
+    return Run(
+        run_folder(settings),
+        settings.model_dump(),
+        _result(settings, score, fingerprint, leak) | more,
+    )
+
+
+def stored(folder, *overrides, recalls, seed=0, classes=("a", "b"), unseen=False):
+    """`recalls` has a share of right windows for each recording; the classes take turns."""
+    settings = _settings(*overrides).model_copy(update={"seed": seed, "output_dir": str(folder)})
+    rows = [
+        {
+            "fold": 0,
+            "recording": f"r{number}",
+            "bearing": f"b{number % 4}",
+            "label": classes[number % len(classes)],
+            "predicted": classes[(number + (window >= 100 * recall)) % len(classes)],
+        }
+        for number, recall in enumerate(recalls)
+        for window in range(100)
+    ]
+    table = pl.DataFrame(rows)
+    labels, predicted = table["label"].to_list(), table["predicted"].to_list()
+    confusion = confusion_matrix(labels, predicted, labels=list(classes))
+    result = _result(settings, balanced_accuracy_score(labels, predicted), "f", 0.0) | {
+        "classes": list(classes),
+        "confusion_matrix": confusion.tolist(),
+        "per_class": class_report(np.array(confusion), classes),
+    }
+    result["audit"]["shared_bearings"] *= not unseen
+    return write_run(settings, result, {"predictions": table}, {})
+
+
+def _result(settings, score, fingerprint, leak):
+    shared = {"shared_recordings": 8, "shared_conditions": None, "shared_bearings": 4}
+    return {
+        **result_header(settings, "ok"),
+        "task": "classification",
+        "metrics": dict.fromkeys(METRICS["classification"], score),
+        "audit": {"shared_sample_fraction": leak, **shared},
+        "data_fingerprint": fingerprint,
+        "unscored_classes": [],
+        "missing_recordings": [],
+        "timing": {"fit_seconds": 1.25},
+        "windows": {"seconds": 0.1},
+        "folds": [],
+        "saw_test_inputs": False,
+        "parameters": 10,
+        "fit": "none",
+        "code": "old",
+        "device": "cpu",
+        "precision": "32-true",
+    }

@@ -1,0 +1,96 @@
+"""Every file in conf/experiment, on simulated signals at a tiny size."""
+
+import re
+
+import pytest
+
+from spallbench.report.experiment import published
+from spallbench.report.plan import read_plan
+from support import REPOSITORY, SHORT_LIFE, command
+
+EXPERIMENTS = sorted(path.stem for path in (REPOSITORY / "conf" / "experiment").glob("*.yaml"))
+TINY = ["seed=0", "data.simulated=true", "trainer.max_epochs=1", "data.windows_per_class=4"]
+SHORT = "data.simulation.seconds=0.6"
+# One job of each goes all the way, and more where the jobs are of different kinds.
+NARROWED = {
+    "autoencoders": ["model=ae,conv_dae", "model.pretrain_epochs=1", "noise.snr_db=0"],
+    "cnn1d_tutorial": [
+        "data.simulation.seconds=0.5",
+        "data.select.load=0",
+        "model.filters=[4,4,4]",
+    ],
+    "early_detection": [*SHORT_LIFE, "model=anomaly_transformer,envelope"],
+    "early_detection_jnu": ["model=ae_detector,rms", "data.select.rpm=1000"],
+    "idsmm_comparison": ["split.train_size=100", "model=smm,idsmm", "data.simulation.seconds=5"],
+    "idsmm_rank": ["model.rank=4", "split.fold=0"],
+    "idsmm_small_sample": ["model=rsmm", "split.train_size=10"],
+    "leaderboard": ["model=feature_forest", "model.n_estimators=3", "data.simulation.seconds=1"],
+    "mfcnn_ablation": ["data=synthetic", "model.blocks=1", SHORT],
+    "mfcnn_batch_size": ["data.batch_size=32", "model.width=2", "data.simulation.seconds=0.1"],
+    "mfcnn_noise": [
+        "data=synthetic",
+        "model=mfcnn_gru",
+        "model.width=2",
+        "noise.snr_db=null,0",
+        SHORT,
+    ],
+    "mfcnn_split_ratio": ["data=synthetic", "model=alexnet", "split.train_ratio=0.6", SHORT],
+    "mfcnn_xjtu": ["model.width=2", "data.simulation.seconds=0.3"],
+    "quickstart": ["model=wdcnn"],
+}
+
+
+def sweep(folder, name, *words):
+    done = command("train", f"experiment={name}", *words, "logger=none", f"output_dir={folder}")
+    assert done.returncode == 0, done.stderr
+    (report,) = (folder / "reports").iterdir()
+    return done.stdout, report
+
+
+@pytest.fixture(autouse=True)
+def no_pictures(monkeypatch):
+    """They have their own tests, and take longer than these fits."""
+    monkeypatch.setattr("spallbench.report.drawing.picture_files", lambda *_: {})
+    monkeypatch.setattr("spallbench.runs.detector_fold.DetectorFold._figures", lambda *_: {})
+    monkeypatch.setattr("spallbench.modules.autoencoding.Autoencoding.figures", lambda *_: {})
+
+
+@pytest.mark.parametrize("name", EXPERIMENTS)
+def test_an_experiment_runs_and_claims_no_reproduction_on_other_data(tmp_path, name):
+    table, report = sweep(tmp_path, name, *TINY, *NARROWED[name])
+    assert "(simulated)" in table and "missing" not in table and "skipped" not in table
+    assert ("It is not a reproduction" in table) == (name in published())
+    assert len(read_plan(report).jobs) == len([*(tmp_path / "runs").iterdir()]) > 1
+    if name == "mfcnn_split_ratio":
+        assert re.search(r"published +paper's protocol +no shared samples", table)
+        assert re.search(r"alexnet +0.6 +90.58 ", table)
+    if name == "cnn1d_tutorial":
+        assert re.search(r"Audit of paper's protocol: LEAK: (100|9\d)", table)
+
+
+@pytest.mark.parametrize("name", EXPERIMENTS)
+def test_the_whole_grid_composes_and_holds_each_published_value(tmp_path, monkeypatch, name):
+    planned = {}
+
+    def stop(jobs):
+        planned.update(jobs)
+        raise SystemExit(0)
+
+    monkeypatch.setattr("spallbench.cli.sweep._checked", stop)
+    assert (
+        command("train", f"experiment={name}", "seed=0", f"output_dir={tmp_path}").returncode == 0
+    )
+    source, (_, first) = published().get(name, {}), next(iter(planned.values()))
+    assert not source.get("data") or first.data.name in source["data"]
+    places = [{"model": settings.model.name} | job.labels for job, settings in planned.values()]
+    for value in source.get("values", []):
+        wanted = {(key, str(text)) for key, text in value.items() if key != "published"}
+        protocols = [place["protocol"] for place in places if wanted <= place.items()]
+        assert protocols == ["paper's protocol", "no shared samples"]
+
+
+def test_the_sources_data_are_named_so_only_with_the_sources_settings(tmp_path, real):
+    words = ["seed=0", "model=rms", f"data.root={real('ims')}"]
+    assert "The data set is the source's" in sweep(tmp_path / "a", "early_detection", *words)[0]
+    table, _ = sweep(tmp_path / "b", "early_detection", *words, "model.alarm.consecutive=1")
+    assert "not a reproduction" in table and "experiment: model.alarm.consecutive=1" in table

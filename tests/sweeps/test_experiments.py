@@ -94,3 +94,13 @@ def test_the_sources_data_are_named_so_only_with_the_sources_settings(tmp_path, 
     assert "The data set is the source's" in sweep(tmp_path / "a", "early_detection", *words)[0]
     table, _ = sweep(tmp_path / "b", "early_detection", *words, "model.alarm.consecutive=1")
     assert "not a reproduction" in table and "experiment: model.alarm.consecutive=1" in table
+
+
+def test_the_manuals_own_experiment_runs(tmp_path):
+    manual = (REPOSITORY / "docs" / "experiments.md").read_text(encoding="utf-8")
+    (tmp_path / "mine" / "experiment").mkdir(parents=True)
+    (tmp_path / "mine" / "experiment" / "width.yaml").write_text(
+        re.findall(r"```yaml\n(.*?)```", manual, re.DOTALL)[0]
+    )
+    table, _ = sweep(tmp_path, "width", "--config-dir", tmp_path / "mine", *TINY)
+    assert re.search(r"network +0 +null", table) and re.search(r"wide and noisy +\d", table)

@@ -45,7 +45,10 @@ def own_share(settings: Settings) -> Iterator[None]:
                     held.enter_context(claim.acquire(blocking=False))
                     break
             torch.cuda.set_device(slot % torch.cuda.device_count())
+        threads = torch.get_num_threads()
         yield
+        if torch.get_num_threads() != threads:  # numba's first parallel loop resets OpenMP's count
+            torch.set_num_threads(threads)
 
 
 def choose_hardware(trainer: TrainerSettings) -> Hardware:

@@ -48,4 +48,4 @@ def _report(folders: list[Path], out: Path | None, model: str | None) -> None:
     for table in write_report(found, out, model).tables:
         if model and table.name == "paired":
             print_table(table)
-    print(f"Dashboard of {len(found.runs):,} runs: {(out / PAGE).resolve()}")
+    print(f"Dashboard: {(out / PAGE).resolve()}")

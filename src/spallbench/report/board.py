@@ -34,15 +34,6 @@ class Layout(NamedTuple):
         met = {value for own in cells.values() for value in own}
         return self._replace(cells=cells, values=[value for value in self.values if value in met])
 
-    def audit_notes(self) -> list[str]:
-        by_remark: dict[str, list[str]] = {}
-        for value in self.values:
-            if results := [run.result for row in self.cells.values() for run in row.get(value, [])]:
-                by_remark.setdefault(remarks_on(results), []).append(value)
-        if len(by_remark) == 1:
-            return [f"Audit: {remark}." for remark in by_remark]
-        return [f"Audit of {listed(values)}: {remark}." for remark, values in by_remark.items()]
-
 
 class Board:
     def __init__(self, task: str, comparison: Comparison) -> None:
@@ -72,6 +63,22 @@ class Board:
     def protocol_columns(self) -> list[str]:
         own = [key for key in _PROTOCOL_KEYS if key in self.columns and len(self.values(key)) > 1]
         return own if own != ["data.step"] else []
+
+    @cached_property
+    def audit_notes(self) -> list[str]:
+        """By the values of the first column that explains why the rows' audits differ."""
+        results = {row: [run.result for run in runs] for row, runs in self.groups.items() if runs}
+        remarks = {row: remarks_on(own) for row, own in results.items()}
+        if len(set(remarks.values())) == 1:
+            return [f"Audit: {remark}." for remark in set(remarks.values())]
+        for n in range(len(self.columns)):
+            pairs = dict.fromkeys((row[n], remark) for row, remark in remarks.items())
+            if len(pairs) == len(dict(pairs.keys())):
+                return [
+                    f"Audit of {listed(value for value, own in pairs if own == remark)}: {remark}."
+                    for remark in dict.fromkeys(remarks.values())
+                ]
+        return [f"Audit at worst: {remarks_on([r for own in results.values() for r in own])}."]
 
     def values(self, column: str) -> list[str]:
         return list(dict.fromkeys(labels[self.columns.index(column)] for labels in self.groups))

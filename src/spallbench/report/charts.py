@@ -27,7 +27,7 @@ def titled(title: str, subtitle: str | list[str], values: Sequence[Spec], **spec
 
 
 def number(field: str, title: str | None, **more: Any) -> Spec:
-    scale = {"zero": False, "nice": False, **more.pop("scale", {})}
+    scale = {"nice": False, **more.pop("scale", {"zero": False})}
     return {"field": field, "type": "quantitative", "title": title, "scale": scale, **more}
 
 
@@ -61,9 +61,7 @@ def along_axis(board: Board, layout: Layout, name: str, title: str) -> Chart:
     if ordered:
         layers.insert(0, {"mark": "line"})
         size = {"width": min(max(64 * len(layout.values), 300), 640), "height": 220}
-    return _in_panels(
-        name, title, board, layout, points, {"layer": layers, "encoding": encoding, **size}
-    )
+    return _in_panels(name, title, board, points, {"layer": layers, "encoding": encoding, **size})
 
 
 def against_cost(board: Board) -> Chart:
@@ -84,7 +82,7 @@ def against_cost(board: Board) -> Chart:
         "height": 220,
     }
     points = _points(board, layout, None)
-    return _in_panels(f"{board.prefix}cost", "Score against cost", board, layout, points, panel)
+    return _in_panels(f"{board.prefix}cost", "Score against cost", board, points, panel)
 
 
 def overlaid_curves(board: Board) -> Chart | None:
@@ -167,17 +165,16 @@ def _tooltip(board: Board, layout: Layout, hue: str | None) -> list[Spec]:
     return [{"field": field, "title": title} for field, title in fields.items() if title]
 
 
-def _in_panels(
-    name: str, title: str, board: Board, layout: Layout, points: list[Spec], panel: Spec
-) -> Chart:
+def _in_panels(name: str, title: str, board: Board, points: list[Spec], panel: Spec) -> Chart:
     names = list(dict.fromkeys(point["panel"] for point in points))
-    subtitle = [board.setting, *layout.audit_notes()[:_MOST_NOTES]]
+    subtitle = [board.setting, *board.audit_notes[:_MOST_NOTES]]
     if len(names) < 2:
         return Chart(name, titled(title, subtitle + [n for n in names if n], points, **panel))
     if len(names) > _MOST_PANELS:
         subtitle.append(f"The first {_MOST_PANELS} of {len(names)} panels; the tables have all")
         names = names[:_MOST_PANELS]
     kept = [point for point in points if point["panel"] in names]
-    columns = 2 if len(names) == 4 else max(960 // panel["width"], 1)
+    panel["width"] = round(0.8 * panel["width"])
+    columns = max(1000 // panel["width"], 1)
     facet = category("panel", None, names)
     return Chart(name, titled(title, subtitle, kept, facet=facet, columns=columns, spec=panel))

@@ -47,7 +47,9 @@ def contents_of(found: Collection, model: str | None) -> Contents:
         sections += _sections(board, model)
     sections.append(Section("Not finished", [table] if (table := _unfinished(found)) else []))
     axes = listed(dict.fromkeys(key for board in boards for key in board.columns), 4)
-    title = (plan and plan.experiment) or (f"Comparison by {axes}" if axes else "Report")
+    title = f"Comparison by {axes}" if axes else "Report"
+    if plan and plan.experiment:
+        title = f"Experiment: {plan.experiment}"
     return Contents(title, boards, [section for section in sections if section.parts])
 
 

@@ -45,7 +45,7 @@ def experiment_tables(plan: Plan, runs: Sequence[Run], name: str = "experiment")
             [TITLES[metric] for metric in plan.metrics],
             f"{plan.experiment}: all metrics",
         )
-        notes = [seeds_note(rows)]
+        notes = [seeds_note(rows), *board.audit_notes]
         tables.append(
             Table(f"{name}-metrics", title, board.setting, board.columns, titles, rows, notes)
         )

@@ -58,7 +58,8 @@ def _curves(run: Run, setting: str) -> Chart | None:
             for name in names:
                 lines[fold, name].append((row[step], float(f"{row[name]:.4g}")))
     values = []
-    for (fold, name), line in lines.items():
+    # The phase that gives the scores has no prefix, and comes first.
+    for (fold, name), line in sorted(lines.items(), key=lambda item: item[0][1].count("/")):
         words = name.split("/")
         series = next((word for word in words if word in _ROLES), words[-1])
         panel = " ".join(word for word in words if word != series).replace("_", " ")

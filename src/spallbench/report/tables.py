@@ -81,7 +81,7 @@ def pivot(board: Board, layout: Layout, metric: str) -> Table:
     name = re.sub(r"[^a-z0-9_]+", "-", layout.axis.lower())
     title = f"{TITLES[metric][0].upper()}{TITLES[metric][1:]} by {layout.axis}"
     headings = [value or "not set" for value in layout.values]
-    notes = [seeds_note(rows), *layout.audit_notes()]
+    notes = [seeds_note(rows), *board.audit_notes]
     return Table(
         f"{board.prefix}by-{name}", title, board.setting, layout.columns, headings, rows, notes
     )
@@ -133,7 +133,7 @@ def recall_by_class(board: Board) -> Table | None:
     rows: list[list[Cell]] = [
         [*labels, *(_recall(runs, name) for name in classes)] for labels, runs in groups.items()
     ]
-    notes = [seeds_note(rows), "Windows are pooled over the folds."]
+    notes = [seeds_note(rows), "Windows are pooled over the folds.", *board.audit_notes]
     return Table("classes", "Recall by class", board.setting, board.columns, classes, rows, notes)
 
 

@@ -83,6 +83,7 @@ cnn1d_tutorial:
   source: A Keras tutorial on CWRU
   data: [cwru4]
   recordings: CWRU in four classes
+  protocol: It trains for 100 epochs, and we for 2. The files and ratios are ours.
 
 early_detection:
   source: &thesis >-

@@ -1,10 +1,11 @@
 import shutil
 
 import pytest
-
 from made_up_runs import stored
+
 from spallbench.report.plan import Plan, write_plan
-from support import command
+from spallbench.runs.folder import write_failure
+from support import command, settings_for
 
 
 @pytest.fixture
@@ -51,11 +52,32 @@ def test_a_rebuild_removes_its_old_files_and_keeps_the_users(output):
     ).exists()
 
 
+def test_a_report_that_was_copied_away_from_its_runs_is_not_emptied(output, tmp_path):
+    names = {folder.name: {"run": folder.name} for folder in (output / "runs").iterdir()}
+    write_plan(sweep := output / "reports" / "sweep", Plan("sweep", [], names, None, [], None, []))
+    assert command("report", sweep).returncode == 0
+    copy = shutil.copytree(sweep, tmp_path / "far" / "away" / "copy")
+    assert "No run is in" in command("report", copy).stderr
+    assert text(copy / "index.html") == text(sweep / "index.html")
+
+
+def test_a_result_whose_job_failed_later_is_marked_and_foreign_plans_are_left_out(output):
+    write_failure(settings_for("model=wdcnn", f"output_dir={output}"), "failed", "diverged")
+    (output / "sweep.json").write_text("[]")
+    assert command("report", output).returncode == 0
+    marked = [
+        line
+        for line in text(output / "report" / "leaderboard.md").splitlines()
+        if "OUTDATED" in line
+    ]
+    assert len(marked) == 1 and marked[0].startswith("| wdcnn")
+
+
 def test_mistakes_get_a_short_message_and_overwrite_nothing(output, tmp_path):
     (site := tmp_path / "site").mkdir()
     (site / "index.html").write_text("mine")
     for arguments, message in [
-        ([output, "--out", site], "holds other files"),
+        ([output, "--out", site], "holds index.html, which no report wrote"),
         ([site], "No run is in"),
         ([tmp_path / "absent"], "is not a folder"),
         ([output, "--model", "wdcn"], "Did you mean wdcnn?"),

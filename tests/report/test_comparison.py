@@ -1,7 +1,8 @@
 from made_up_runs import run
+
 from spallbench.report.comparison import compare
-from spallbench.report.terminal import print_comparison
 from spallbench.report.scores import METRICS
+from spallbench.report.terminal import print_comparison
 
 
 def sizes(comparison):
@@ -29,6 +30,16 @@ def test_simulated_real_and_changed_data_are_never_pooled():
     both = [run("data=cwru"), run("data=cwru", "data.simulated=true", fingerprint="g")]
     assert sizes(compare(both)) == {("cwru",): 1, ("cwru (simulated)",): 1}
     assert sizes(compare([run(), run("seed=1", fingerprint="g")])) == {("f",): 1, ("g",): 1}
+
+
+def test_models_that_met_other_files_or_sizes_do_not_look_alike():
+    assert "data.fingerprint" in compare([run(), run("model=wdcnn", fingerprint="g")]).columns
+    assert "split.train_size" in compare([run("split=random"), run("split.train_size=10")]).columns
+
+
+def test_noise_that_all_runs_share_is_named():
+    runs = [run(f"model={model}", "noise.snr_db=-4") for model in ("cnn1d", "wdcnn")]
+    assert compare(runs).setting == "data=synthetic (simulated), split=time, noise.snr_db=-4"
 
 
 def test_runs_of_other_code_or_precision_are_not_pooled():

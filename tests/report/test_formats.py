@@ -1,11 +1,12 @@
 import csv
 import shutil
 import subprocess
+from itertools import pairwise
 
 import pytest
+from made_up_runs import AWKWARD_NAMES, stored
 from markdown_it import MarkdownIt
 
-from made_up_runs import AWKWARD_NAMES, stored
 from spallbench.report.collecting import collect
 from spallbench.report.table import Table, latex_document
 from spallbench.report.writing import write_report
@@ -33,11 +34,7 @@ def compiled(file):
 
 def markdown_cells(file):
     tokens = MarkdownIt("commonmark").enable("table").parse(file.read_text(encoding="utf-8"))
-    cells = [
-        t.children
-        for before, t in zip(tokens, tokens[1:], strict=False)
-        if before.type in ("th_open", "td_open")
-    ]
+    cells = [t.children for before, t in pairwise(tokens) if before.type in ("th_open", "td_open")]
     assert all(part.type == "text" for cell in cells for part in cell)
     return ["".join(part.content for part in cell) for cell in cells]
 

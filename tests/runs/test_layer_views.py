@@ -47,3 +47,14 @@ def test_the_stored_covariance_is_that_of_the_test_windows(job):
     last = pl.read_parquet(run.folder / "layers.parquet").row(-1, named=True)
     assert last["layer"] == "scores" and len(last["x"]) == len(scores)
     assert last["covariance"] == pytest.approx(expected.ravel(), abs=1e-4)
+
+
+def test_a_network_that_refuses_hooks_still_gets_its_result(job, monkeypatch):
+    def refuse(*_):
+        raise RuntimeError("not supported on ScriptModules")
+
+    monkeypatch.setattr(torch.nn.Module, "register_forward_hook", refuse)
+    assert pl.read_parquet(job().folder / "layers.parquet")["layer"].to_list() == [
+        "input",
+        "scores",
+    ]

@@ -96,6 +96,12 @@ def test_the_sources_data_are_named_so_only_with_the_sources_settings(tmp_path, 
     assert "not a reproduction" in table and "experiment: model.alarm.consecutive=1" in table
 
 
+def test_a_forced_value_labels_its_row_and_detectors_may_join_classifiers(tmp_path):
+    words = ["model=knn,rms", "++noise.snr_db=7", "data=synthetic"]
+    table, _ = sweep(tmp_path, "autoencoders", *TINY, *words)
+    assert re.search(r"model +7\n.*\nknn +\d", table) and "Alarms" in table
+
+
 def test_the_manuals_own_experiment_runs(tmp_path):
     manual = (REPOSITORY / "docs" / "experiments.md").read_text(encoding="utf-8")
     (tmp_path / "mine" / "experiment").mkdir(parents=True)

@@ -92,6 +92,7 @@ def test_each_fold_has_its_own_search_and_a_bad_trial_does_not_end_it(tmp_path):
         ("model=rms data=synthetic_life", "validation windows hold no fault"),
         ("model.hiden=1,2", "Did you mean model.hidden?"),
         ("model.hidden=interval(9,1)", "not a valid range"),
+        ("experiment=idsmm_rank", "runs a sweep"),
         ("--trials 0", "--trials must be"),
     ],
 )

@@ -43,7 +43,7 @@ def _report(folders: list[Path], out: Path | None, model: str | None) -> None:
     from spallbench.report.writing import PAGE, write_report
 
     found = collect(folders)
-    in_place = len(folders) == 1 and (folders[0] / PLAN).exists()
+    in_place = len(folders) == len(found.plans) == 1 and (folders[0] / PLAN).exists()
     out = out.expanduser() if out else folders[0] if in_place else folders[0] / "report"
     for table in write_report(found, out, model).tables:
         if model and table.name == "paired":

@@ -45,8 +45,7 @@ def run_sweep(context: HydraContext, config: DictConfig, arguments: list[str]) -
     outcomes |= zip(left, _run(context, config, plan.name, [jobs[n] for n in left]), strict=True)
 
     runs = [read_run(done) for name in jobs if (done := outcomes[name].folder)]
-    if runs:
-        _report(Collection(runs, _records_of_failure(jobs, outcomes), [plan], []), folder, first)
+    _report(Collection(runs, _records_of_failure(jobs, outcomes), [plan], []), folder, first)
     _exit_status(jobs, outcomes)
 
 
@@ -73,7 +72,12 @@ def _planned(
     words = f"{experiment or 'sweep'}-{next(iter(jobs.values()))[1].data.name}"
     plan = Plan(
         name=re.sub(r"[^\w-]", "_", f"{words[:100]}-{digest(places)[:6]}"),
-        command=[f"{key}={','.join(values)}" for key, values in given.items()],
+        # Without paths, since the page is for passing on.
+        command=[
+            f"{key}={','.join(values)}"
+            for key, values in given.items()
+            if key not in ("output_dir", "data.root")
+        ],
         jobs=places,
         experiment=experiment,
         changes=changes(design["cases"], own, given) if experiment else [],
@@ -132,20 +136,20 @@ def _records_of_failure(
 
 def _report(found: Collection, folder: Path, settings: Settings) -> None:
     from spallbench.report.detectors import print_alarms
-    from spallbench.report.experiment import experiment_tables
+    from spallbench.report.experiment import experiment_tables, tabled_runs
     from spallbench.report.terminal import print_comparison, print_details, print_table
 
     (plan,), runs = found.plans, found.runs
-    print(f"Run folders are in {runs[0].folder.parent}", file=sys.stderr)
+    if runs:
+        print(f"Run folders are in {runs[0].folder.parent}", file=sys.stderr)
     if len(runs) == 1:
         print_details(runs[0])
-    if tables := experiment_tables(plan, runs):
-        if runs[0].result["task"] == "detection":
-            print_alarms(runs)
-        for table in reversed(tables):
-            print_table(table)
-    else:
-        print_comparison(runs)
+    tabled = tabled_runs(plan, runs)
+    print_comparison([run for run in runs if run not in tabled])
+    if tabled and tabled[0].result["task"] == "detection":
+        print_alarms(tabled)
+    for number, table in reversed([*enumerate(experiment_tables(plan, runs))]):
+        print_table(table._replace(notes=[]) if number else table)
     if not is_current(found, folder):
         written = write_report(found, folder)
         records = {table.name: as_records(table) for table in written.tables}

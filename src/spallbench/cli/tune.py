@@ -44,6 +44,8 @@ def main() -> None:
     options, words = parser.parse_known_args()
     if stray := [word for word in words if word.startswith("-") or "=" not in word]:
         parser.error(f"{stray[0]} is neither an option nor key=value")
+    if any(word.lstrip("+").startswith(("experiment=", "hydra")) for word in words):
+        parser.error("an experiment or launcher runs a sweep. Give data= and model= instead")
     if not 0 < options.trials <= _MOST_TRIALS:
         parser.error(f"--trials must be from 1 to {_MOST_TRIALS:,}")
     from spallbench.cli.arguments import is_sweep, quoted
@@ -99,7 +101,7 @@ def _tune_fold(options: argparse.Namespace, fixed: list[str], space: "Space") ->
     name = re.sub(r"[^\w-]", "_", f"{settings.model.name}_{best.study[:6]}")
     file = Path(settings.output_dir, "tuning", "experiment", f"{name}.yaml")
     file.parent.mkdir(exist_ok=True)
-    params = dict(word.split("=", 1) for word in words if not word.startswith("hydra"))
+    params = dict(word.split("=", 1) for word in words)
     experiment = {"hydra": {"mode": "MULTIRUN", "sweeper": {"params": params}}}
     with replacing(file) as draft:
         text = yaml.safe_dump(experiment, sort_keys=False, allow_unicode=True)

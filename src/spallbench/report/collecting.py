@@ -2,9 +2,9 @@
 
 import logging
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from spallbench.errors import InputError, listed
 from spallbench.report.plan import PLAN, Plan, read_plan
@@ -12,6 +12,7 @@ from spallbench.runs.folder import RESULT, Run, read_run
 
 log = logging.getLogger(__name__)
 
+T = TypeVar("T")
 MAX_RUNS = 10_000
 _WITHOUT_RUNS = {"fits", "wandb"}
 
@@ -35,26 +36,40 @@ def collect(roots: Sequence[Path]) -> Collection:
             subfolders[:] = sorted(s for s in subfolders if s[0] != "." and s not in unwanted)
             folders |= dict.fromkeys([Path(parent)] * (RESULT in files))
             planned |= dict.fromkeys([Path(parent)] * (PLAN in files))
-    plans = []
-    for folder in planned:
-        plans.append(plan := read_plan(folder))
+    unreadable: list[str] = []
+    plans = _readable(read_plan, planned, unreadable)
+    for folder, plan in plans.items():
         names = (name + ending for name in plan.jobs for ending in ("", "-failed", "-skipped"))
         own = (folder.parent.parent / "runs" / name for name in names)
         folders |= dict.fromkeys(run for run in own if (run / RESULT).exists())
     if len(folders) > MAX_RUNS:
         raise InputError(f"There are {len(folders):,} runs; the limit is {MAX_RUNS:,}. Give fewer.")
-    found, unreadable = [], []
-    for folder in folders:
-        try:
-            found.append(read_run(folder))
-        except InputError as error:
-            log.warning("Left out: %s", error)
-            unreadable.append(str(error))
-    if not found and not plans:
-        raise InputError(f"No run is in {listed(roots)}. Give the output_dir of a job or sweep.")
+    found = _readable(read_run, folders, unreadable).values()
+    if not found:
+        raise InputError(
+            f"No run is in {listed(roots)}. Give an output_dir in which a job has ended."
+        )
     runs = [run for run in found if run.result["status"] == "ok"]
     failures = [run for run in found if run.result["status"] != "ok"]
-    return Collection(runs, failures, _widest(plans), unreadable)
+    # A success removes the record of a failure, so a failure beside a result is the later one.
+    retried = {str(run.folder).removesuffix(f"-{run.result['status']}") for run in failures}
+    for run in runs:
+        if str(run.folder) in retried:
+            run.result["failed_later"] = True
+    return Collection(runs, failures, _widest([*plans.values()]), unreadable)
+
+
+def _readable(
+    read: Callable[[Path], T], folders: Iterable[Path], reasons: list[str]
+) -> dict[Path, T]:
+    found = {}
+    for folder in folders:
+        try:
+            found[folder] = read(folder)
+        except InputError as error:
+            log.warning("Left out: %s", error)
+            reasons.append(str(error))
+    return found
 
 
 def _widest(plans: Sequence[Plan]) -> list[Plan]:

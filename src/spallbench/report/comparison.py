@@ -3,13 +3,29 @@
 import json
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cache
+from importlib.resources import files
 from typing import NamedTuple
+
+import yaml
 
 from spallbench.report.plan import Plan
 from spallbench.runs.folder import Run, defining_settings
 from spallbench.settings import flatten
 
 _NAMED_SECTIONS = ("data", "model", "split")
+# These mean the same under every data set, model and protocol, and have one default.
+_GENERAL = (
+    *(
+        f"data.{key}"
+        for key in ("batch_size", "step", "gain", "label_fraction", "imbalance", "rebalance")
+    ),
+    *(f"split.{key}" for key in ("train_ratio", "folds", "fold", "train_size", "test_size")),
+    "model.adabn",
+    "noise.snr_db",
+    "noise.train_snr_db",
+    "trainer.max_epochs",
+)
 # What no setting shows. Each gets a column only where it tells otherwise equal runs apart.
 _ORIGINS = ("data.fingerprint", "code", "hardware")
 
@@ -17,7 +33,7 @@ Labels = tuple[str, ...]
 
 
 class Comparison(NamedTuple):
-    common: dict[str, str]  # the data set, model or protocol, where all runs agree on it
+    common: dict[str, str]  # the names, and the general settings that all runs changed alike
     columns: list[str]  # the settings that differ
     groups: dict[Labels, list[Run]]  # by their values in `columns`; empty if only planned
 
@@ -29,15 +45,21 @@ class Comparison(NamedTuple):
 def compare(runs: Sequence[Run], plan: Plan | None = None) -> Comparison:
     """With a plan that holds all the runs, its axes are the columns."""
     runs, facts = _distinct(runs)
-    shared = [key for key in _NAMED_SECTIONS if len({fact[key] for fact in facts}) == 1]
-    common = {key: facts[0][key] for key in shared}
+    shared = [key for key in (*_NAMED_SECTIONS, *_GENERAL) if not _varies_within(key, [], facts)]
+    common = {key: facts[0][key] for key in shared if facts[0][key] != _defaults().get(key)}
     if plan:
         facts = [fact | plan.jobs[run.folder.name] for run, fact in zip(runs, facts, strict=True)]
         columns = list(next(iter(plan.jobs.values())))
     else:
         keys = dict.fromkeys([*_NAMED_SECTIONS, *(key for fact in facts for key in fact)])
         columns = [key for key in keys if key not in _ORIGINS and _differs(key, facts)]
-    for origin in _ORIGINS:
+    # Two models that were given the same data settings, but other files, must not look alike.
+    asked_for = {
+        key for fact in facts for key in fact if key.startswith(("data", "split.test_data"))
+    }
+    if _varies_within(_ORIGINS[0], [*asked_for - {_ORIGINS[0], *_GENERAL}, "model.family"], facts):
+        columns.append(_ORIGINS[0])
+    for origin in _ORIGINS[1:]:
         columns += [origin] * _varies_within(origin, columns, facts)
     groups: dict[Labels, list[Run]] = {}
     if plan and not set(columns) & set(_ORIGINS):
@@ -76,6 +98,14 @@ def _facts(run: Run) -> dict[str, str]:
     return facts
 
 
+@cache
+def _defaults() -> dict[str, str]:
+    conf = files("spallbench.conf")
+    config = yaml.safe_load((conf / "config.yaml").read_bytes())
+    config["trainer"] = yaml.safe_load((conf / "trainer" / "default.yaml").read_bytes())
+    return {key: _shown(value) for key, value in flatten(config).items()}
+
+
 def _shown(value: object) -> str:
     if isinstance(value, list):
         return f"[{','.join(map(_shown, value))}]"
@@ -85,7 +115,7 @@ def _shown(value: object) -> str:
 def _differs(key: str, facts: Sequence[dict[str, str]]) -> bool:
     """`model.window` differs between models as a matter of course; it counts within one."""
     section, dot, _ = key.partition(".")
-    owners = [section] if dot and section in _NAMED_SECTIONS else []
+    owners = [section] if dot and section in _NAMED_SECTIONS and key not in _GENERAL else []
     return _varies_within(key, owners + ["model.input"] * key.startswith("model.input."), facts)
 
 

@@ -1,5 +1,6 @@
 """What a report holds, in the order of its page."""
 
+import shlex
 from typing import NamedTuple
 
 from spallbench.errors import InputError, listed, suggest
@@ -24,6 +25,7 @@ class Section(NamedTuple):
 
 class Contents(NamedTuple):
     title: str
+    command: str  # of the sweep, if the runs are of one
     boards: list[Board]
     sections: list[Section]
 
@@ -50,7 +52,8 @@ def contents_of(found: Collection, model: str | None) -> Contents:
     title = f"Comparison by {axes}" if axes else "Report"
     if plan and plan.experiment:
         title = f"Experiment: {plan.experiment}"
-    return Contents(title, boards, [section for section in sections if section.parts])
+    command = shlex.join(["spallbench", "train", "-m", *plan.command]) if plan else ""
+    return Contents(title, command, boards, [section for section in sections if section.parts])
 
 
 def _only_plan(found: Collection) -> Plan | None:

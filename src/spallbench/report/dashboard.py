@@ -21,6 +21,7 @@ def dashboard(contents: Contents) -> str:
     runs = [run for board in contents.boards for group in board.groups.values() for run in group]
     data = {
         "summary": _summary(contents, runs),
+        "command": contents.command,
         "simulated": sum(run.result["simulated"] for run in runs),
         "runCount": len(runs),
         "style": STYLE,

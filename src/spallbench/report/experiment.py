@@ -22,17 +22,30 @@ def published() -> dict[str, dict[str, Any]]:
     )
 
 
+def tabled_runs(plan: Plan, runs: Sequence[Run]) -> list[Run]:
+    """Those of the first task that has the experiment's first metric."""
+    scored = [
+        run
+        for run in runs
+        if plan.metrics and plan.metrics[0] in run.result["metrics"] | run.result["timing"]
+    ]
+    return [run for run in scored if run.result["task"] == scored[0].result["task"]]
+
+
 def experiment_tables(plan: Plan, runs: Sequence[Run], name: str = "experiment") -> list[Table]:
     """The first metric across the experiment's axis; then all its metrics, if it has several."""
-    own = [run for run in runs if run.folder.name in plan.jobs]
-    if not (own and plan.metrics):
+    planned = [run for run in runs if run.folder.name in plan.jobs]
+    if not (own := tabled_runs(plan, planned)):
         return []
+    others = {run.folder.name for run in planned} - {run.folder.name for run in own}
+    plan = plan._replace(jobs={name: row for name, row in plan.jobs.items() if name not in others})
     board = Board(own[0].result["task"], compare(own, plan))
     source = published().get(str(plan.experiment), {})
     tables = []
     if plan.across in board.columns:
         table = pivot(board, board.along([plan.across]), plan.metrics[0])
-        table = _with_published(table, board, source.get("values", []))
+        if plan.metrics[0] == "accuracy":
+            table = _with_published(table, board, source.get("values", []))
         tables.append(
             table._replace(name=name, title=f"{plan.experiment}: {TITLES[plan.metrics[0]]}")
         )
@@ -49,7 +62,8 @@ def experiment_tables(plan: Plan, runs: Sequence[Run], name: str = "experiment")
         tables.append(
             Table(f"{name}-metrics", title, board.setting, board.columns, titles, rows, notes)
         )
-    tables[0].notes.extend(_standing(source, plan, own))
+    for table in tables:
+        table.notes.extend(_standing(source, plan, own))
     return tables
 
 

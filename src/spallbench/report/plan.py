@@ -32,4 +32,4 @@ def read_plan(folder: Path) -> Plan:
         stored = json.loads((folder / PLAN).read_bytes())
         return Plan(*(stored[field] for field in Plan._fields))
     except (ValueError, LookupError, TypeError) as error:
-        raise InputError(f"{folder / PLAN} is damaged. Delete it, or repeat its sweep.") from error
+        raise InputError(f"{folder / PLAN} is damaged, or not of a spallbench sweep.") from error

@@ -59,11 +59,13 @@ def remarks_on(results: Sequence[dict[str, Any]]) -> str:
     """What a reader must know beside these scores."""
     folds = [fold for result in results for fold in result["folds"]]
     unconverged = any(fold.get("converged") is False for fold in folds)
+    outdated = any(result.get("failed_later") for result in results)
     adapted = any(result["saw_test_inputs"] for result in results)
     return (
         _shared_with_training(results)
         + "; has seen unlabelled test data" * adapted
         + "; the solver did not converge" * unconverged
+        + "; OUTDATED: repeating the job gave no result" * outdated
     )
 
 

@@ -6,9 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from spallbench.digests import PACKAGE, digest, source_digest
-from spallbench.errors import InputError
+from spallbench.errors import InputError, listed
 from spallbench.report.collecting import Collection
-from spallbench.report.plan import PLAN
 from spallbench.report.table import Table, as_csv, as_latex, as_markdown, latex_document
 from spallbench.storage import lock, replacing
 
@@ -23,9 +22,9 @@ class Written(NamedTuple):
 def is_current(found: Collection, folder: Path) -> bool:
     """Whether `folder` holds the whole report on these runs."""
     with suppress(OSError, ValueError, LookupError):
-        listed = json.loads((folder / _LIST).read_bytes())
-        complete = all((folder / name).exists() for name in listed["files"])
-        return complete and listed["of"] == _state(found, None)
+        stored = json.loads((folder / _LIST).read_bytes())
+        complete = all((folder / name).exists() for name in stored["files"])
+        return complete and stored["of"] == _state(found, None)
     return False
 
 
@@ -37,7 +36,6 @@ def write_report(found: Collection, folder: Path, model: str | None = None) -> W
     from spallbench.report.drawing import picture_files
     from spallbench.report.run_view import run_view
 
-    _refuse_other_files(folder)
     contents = contents_of(found, model)
     parts = [part for section in contents.sections for part in section.parts]
     parts += run_view(found.runs[0]) if len(found.runs) == 1 else []
@@ -61,15 +59,6 @@ def _state(found: Collection, model: str | None) -> str:
     return digest([results, found.plans, model, source_digest([PACKAGE], [])])
 
 
-def _refuse_other_files(folder: Path) -> None:
-    if any((folder / name).exists() for name in (_LIST, PLAN)):
-        return
-    if folder.exists() and any(not file.name.startswith(".") for file in folder.iterdir()):
-        raise InputError(
-            f"{folder} holds other files than a report. Choose a new folder with --out."
-        )
-
-
 def _replace_files(folder: Path, files: dict[str, bytes], state: str) -> None:
     def write(name: str, content: bytes) -> None:
         with replacing(folder / name) as file:
@@ -79,6 +68,11 @@ def _replace_files(folder: Path, files: dict[str, bytes], state: str) -> None:
         earlier: set[str] = set()
         with suppress(OSError, ValueError, LookupError):
             earlier = set(json.loads((folder / _LIST).read_bytes())["files"])
+        if taken := [name for name in files.keys() - earlier if (folder / name).exists()]:
+            raise InputError(
+                f"{folder} holds {listed(sorted(taken), 3)}, which no report wrote. Move that "
+                "away, or choose another folder with --out."
+            )
         # Listed first, so that the report after a killed one knows these files as its own.
         write(_LIST, json.dumps({"files": sorted(earlier | set(files))}).encode())
         for name, content in files.items():

@@ -1,6 +1,7 @@
 """`layers.parquet`: how a classifier's layers arrange some of the test windows."""
 
-from collections import defaultdict
+import logging
+from collections.abc import Callable
 
 import numpy as np
 import polars as pl
@@ -10,6 +11,8 @@ from torch.nn import functional
 from spallbench.modules.family import Family
 from spallbench.scoring.embedding import tsne
 from spallbench.windows.datamodule import WindowDataModule
+
+log = logging.getLogger(__name__)
 
 _WINDOWS, _FEATURES, _CHANNELS = 200, 4096, 32
 _BATCH = 23  # unlike the other sizes of a feature map, so that it marks the batch's axis
@@ -21,14 +24,11 @@ def layer_views(
     """A row for each layer: the t-SNE of the windows, and the covariance of its first channels."""
     labels = windows.labels(windows.test)
     shown = _spread_over_classes(labels)
-    batches = defaultdict(list)
-    for numbers in np.resize(shown, (-(-len(shown) // _BATCH), _BATCH)):
-        signal = windows.test_batch(numbers.tolist()).signal
-        with torch.autocast("cpu", enabled=bf16):
-            hidden = module.hidden_layers(signal)
-        for name, output in {"input": signal, **hidden}.items():
-            batches[name].append(_pooled(output))
-    layers = {name: torch.cat(parts)[: len(shown)] for name, parts in batches.items()}
+    try:
+        layers = _pooled_layers(module.hidden_layers, windows, shown, bf16)
+    except Exception as error:  # a user's network may refuse hooks, or route windows apart
+        log.warning("The report will show no hidden layers of this model: %r", error)
+        layers = _pooled_layers(lambda _: {}, windows, shown, bf16)
     logits = torch.from_numpy(scores[shown]).clamp_min(1e-12).log()
     layers["scores"] = _pooled(logits - logits.mean(dim=1, keepdim=True))
     perplexity = min(20, max(len(shown) / 4, 1))
@@ -42,6 +42,22 @@ def layer_views(
             "covariance": pl.Series(map(_covariance, layers.values()), dtype=pl.List(pl.Float32)),
         }
     )
+
+
+def _pooled_layers(
+    hidden_layers: Callable[[torch.Tensor], dict[str, torch.Tensor]],
+    windows: WindowDataModule,
+    shown: np.ndarray,
+    bf16: bool,
+) -> dict[str, torch.Tensor]:
+    batches = []
+    for numbers in np.resize(shown, (-(-len(shown) // _BATCH), _BATCH)):
+        signal = windows.test_batch(numbers.tolist()).signal
+        with torch.autocast("cpu", enabled=bf16):
+            hidden = hidden_layers(signal)
+        batches.append({name: _pooled(own) for name, own in {"input": signal, **hidden}.items()})
+    names = [name for name in batches[0] if all(name in batch for batch in batches)]
+    return {name: torch.cat([batch[name] for batch in batches])[: len(shown)] for name in names}
 
 
 def _spread_over_classes(labels: np.ndarray) -> np.ndarray:

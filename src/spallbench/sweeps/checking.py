@@ -59,5 +59,6 @@ def _intact(settings: Settings) -> Run | None:
         run = read_run(folder)
     except InputError:
         return None
-    needed = [folder / "predictions.parquet", *fit_records(run)]
+    own = "timeline" if run.result["task"] == "detection" else "layers"
+    needed = [folder / "predictions.parquet", folder / f"{own}.parquet", *fit_records(run)]
     return run if all(file.exists() for file in needed) else None

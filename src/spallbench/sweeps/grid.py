@@ -26,11 +26,16 @@ def swept_values(
     arguments: Sequence[str], loader: ConfigLoader | None = None
 ) -> dict[str, list[str]]:
     """The values of each key. A later argument replaces an earlier one."""
-    values = {}
+    values: dict[str, list[str]] = {}
     for override in OverridesParser.create(loader).parse_overrides(list(arguments)):
         if override.is_interval_sweep():
             raise InputError(f"{override.input_line} is not a list. Use it with spallbench tune.")
         key = override.get_key_element()
+        values = {
+            other: own
+            for other, own in values.items()
+            if other == key or _bare(other) != _bare(key)
+        }
         if override.is_sweep_override():
             found = zip(range(MAX_JOBS + 1), override.sweep_string_iterator(), strict=False)
             values[key] = list(dict.fromkeys(value for _, value in found))
@@ -46,11 +51,13 @@ def plan_jobs(cases: Cases, own: dict[str, list[str]], given: dict[str, list[str
     """
     axes: Axes = {axis: _chosen(axis, options, given) for axis, options in cases.items()}
     labelled = set(axes)
-    for key, values in (own | given).items():
+    if twice := [key for key in own if _in_cases(cases, key)]:
+        raise InputError(f"The experiment sets {twice[0]} in its params and in a case. Keep one.")
+    for key, values in (*own.items(), *given.items()):
         if not _in_cases(cases, key):
-            axes[key] = {value: [f"{key}={value}"] for value in values}
-            if key != "seed" and (len(values) > 1 or len(own.get(key, ())) > 1):
-                labelled.add(key)
+            axes[_bare(key)] = {value: [f"{key}={value}"] for value in values}
+            if _bare(key) != "seed" and len(values) > 1:
+                labelled.add(_bare(key))
     if (count := math.prod(map(len, axes.values()))) > MAX_JOBS:
         raise InputError(
             f"This sweep has {count:,} jobs or more; the limit is {MAX_JOBS:,}. Split it."
@@ -59,7 +66,7 @@ def plan_jobs(cases: Cases, own: dict[str, list[str]], given: dict[str, list[str
     for picks in product(*axes.values()):
         place = dict(zip(axes, picks, strict=True))
         overrides = [word for axis, value in place.items() for word in axes[axis][value]]
-        labels = {axis.lstrip("+"): value for axis, value in place.items() if axis in labelled}
+        labels = {axis: value for axis, value in place.items() if axis in labelled}
         jobs.append(Job(overrides, labels))
     return jobs
 
@@ -95,7 +102,13 @@ def _chosen(
 
 
 def _value(words: Sequence[str], key: str) -> str | None:
-    return next((word.partition("=")[2] for word in words if word.startswith(f"{key}=")), None)
+    pairs = (word.partition("=") for word in words)
+    return next((value for own, _, value in pairs if _bare(own) == _bare(key)), None)
+
+
+def _bare(key: str) -> str:
+    """`++seed` sets the same key as `seed`."""
+    return key.lstrip("+")
 
 
 def _in_cases(cases: Cases, key: str) -> bool:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 import optuna
+from hydra.errors import HydraException
 from optuna.trial import TrialState
 
 from spallbench.composing import compose_settings
@@ -100,10 +101,13 @@ class Tuning:
         except optuna.TrialPruned:
             study.tell(trial, state=TrialState.PRUNED)
             return "pruned"
-        except InputError as error:
-            trial.set_user_attr("reason", str(error))
+        except HydraException:
+            raise  # a mistake in the command, which every trial would repeat
+        except Exception as error:
+            reason = str(error) if isinstance(error, InputError) else repr(error)
+            trial.set_user_attr("reason", reason)
             study.tell(trial, state=TrialState.FAIL)
-            return f"failed. {error}"
+            return f"failed. {reason}"
         trial.set_user_attr("score", score)
         study.tell(trial, score - _LOSS_WEIGHT * loss / (1 + loss))
         return f"validation {score:.2%}"

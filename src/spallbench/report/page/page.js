@@ -67,7 +67,7 @@ function cell(text, isNumber, isMain) {
     number: isNumber,
     long: text.length > 70,
     missing: isNumber && text === "missing",
-    alert: /^(LEAK|failed$)/.test(text),
+    alert: /^LEAK|OUTDATED|^failed$/.test(text),
     good: text === "better",
     bar: isMain && !isNaN(numberIn(text)),
   };
@@ -186,6 +186,7 @@ function addSection(title, ...children) {
 }
 
 document.getElementById("summary").textContent = report.summary;
+document.getElementById("command").textContent = report.command;
 if (report.simulated) {
   const share = report.simulated === report.runCount ? "All" : `${report.simulated} of the ${report.runCount}`;
   const text = `${share} runs use simulated signals. Their scores say nothing of real bearings.`;

@@ -62,4 +62,4 @@ def test_only_a_login_leads_to_the_server_and_an_outage_costs_no_run(
     done = train_py("-m", *TINY[:-1], "noise.snr_db=0,4", cwd=tmp_path)
     assert done.returncode == 0, done.stderr
     assert bool(server) == done.stderr.count("out of reach") == logged_in
-    assert len(list(tmp_path.glob("*/wandb/offline-run-*"))) == 2
+    assert len(list(tmp_path.glob("*/wandb/offline-run-*"))) == 3  # with the report

@@ -54,6 +54,13 @@ noise:
   snr_db: null            # white noise on test windows
   train_snr_db: null      # on training windows: a value, or [low,high]
 
+transfer:
+  start_from: null        # a run folder: fine-tune its network, in place of random weights
+  teacher: null           # a run folder: distil its network into this one
+  fold: null              # of those runs; default: each fold's namesake
+  temperature: 4.0        # softens the teacher's answers
+  teacher_weight: 0.7     # its share of the loss; the labels have the rest
+
 hydra:
   # Jobs name their own folders, by content.
   output_subdir: null

@@ -3,6 +3,11 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+NO_KINEMATICS = (
+    "This model needs the shaft speed and the bearing's fault orders, and the data lack them. "
+    'For your own folder, set data.rpm and "data.orders={bpfi:..,bpfo:..,bsf:..,ftf:..}".'
+)
+
 
 class InputError(Exception):
     """Bad settings or data. The message names the cause and the remedy; no traceback is shown."""

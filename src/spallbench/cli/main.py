@@ -9,6 +9,8 @@ _COMMANDS = {
     "train": "train and score models; -m runs a sweep",
     "report": "compare finished runs: a dashboard, tables and figures",
     "tune": "search a model's settings on validation scores",
+    "export": "write a run's model as a bundle, optionally compressed",
+    "diagnose": "say what is wrong with the bearing in a recording",
     "data": "list, fetch and check data sets",
 }
 

@@ -9,9 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from spallbench.dsp.kinematics import FaultOrders
+from spallbench.dsp.kinematics import PARTS, FaultOrders
 
-PARTS = ("inner", "outer", "ball", "cage")
 ONLY_CHANNEL = "signal"  # stands for a file's one signal, whatever its name
 ANY_CHANNEL = "*"  # as a key of `Recording.sensors`
 Row = Mapping[str, Any]

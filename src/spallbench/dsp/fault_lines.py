@@ -1,12 +1,33 @@
 """How strongly a signal's envelope beats at given rates."""
 
 import numpy as np
-from scipy import fft, signal
+from scipy import fft
+
+from spallbench.dsp.kinematics import PARTS, FaultOrders
 
 # As fractions of the Nyquist frequency: impacts ring at resonances, wherever a machine has them.
 BANDS = ((0.1, 0.8), (0.1, 0.3), (0.3, 0.55), (0.55, 0.8))
 _TOLERANCE = 0.02  # for slip, and for a speed that is stated only roughly
 _HARMONICS = (1, 2)
+_REVOLUTIONS_TO_NAME = 8  # with fewer, neighbouring fault lines merge
+
+
+def part_depths(windows: np.ndarray, revolutions: np.ndarray, orders: np.ndarray) -> np.ndarray:
+    """(..., bands, parts), for the (...) revolutions in a window and (..., 4) fault orders."""
+    bearing = FaultOrders(*np.moveaxis(orders, -1, 0))
+    cycles = np.stack([revolutions * bearing.impact_order(part) for part in PARTS], axis=-1)
+    return modulation_depths(windows, cycles)
+
+
+def failing_part(evidence: np.ndarray, revolutions: float) -> str | None:
+    """From how far each part's line has risen, in windows of so many revolutions."""
+    if revolutions < _REVOLUTIONS_TO_NAME:
+        return None
+    # A cage fault's harmonics fall on every line, and exactly on the outer race's. A damaged
+    # ball raises the cage's line too, but not that one.
+    if min(evidence[PARTS.index(part)] for part in ("cage", "outer")) > 0.5 * evidence.max():
+        return "cage"
+    return PARTS[evidence.argmax()]
 
 
 def modulation_depths(windows: np.ndarray, cycles: np.ndarray) -> np.ndarray:
@@ -21,7 +42,7 @@ def modulation_depths(windows: np.ndarray, cycles: np.ndarray) -> np.ndarray:
         # The band alone, shifted down, has the same envelope in fewer samples.
         power = np.abs(fft.ifft(band, fft.next_fast_len(2 * band.shape[-1]))) ** 2
         relative = power / power.mean(axis=-1, keepdims=True).clip(np.finfo(power.dtype).tiny) - 1
-        taper = signal.get_window("hann", power.shape[-1])
+        taper = np.hanning(power.shape[-1] + 1)[:-1]
         lines = 2 * np.abs(fft.rfft(relative * taper)) / taper.sum()
         depths.append(np.linalg.norm([_peaks(lines, h * cycles) for h in _HARMONICS], axis=0))
     return np.stack(depths, axis=-2)

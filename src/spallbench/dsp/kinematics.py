@@ -1,6 +1,9 @@
 """The rates at which a damaged bearing is struck."""
 
+import math
 from typing import NamedTuple
+
+PARTS = ("inner", "outer", "ball", "cage")
 
 
 class FaultOrders(NamedTuple):
@@ -10,6 +13,15 @@ class FaultOrders(NamedTuple):
     bpfo: float
     bsf: float
     ftf: float
+
+    @classmethod
+    def from_geometry(
+        cls, balls: int, ball_diameter: float, pitch_diameter: float, contact_angle: float = 0
+    ) -> "FaultOrders":
+        """With a turning inner race. The diameters share any unit; the angle is in degrees."""
+        ratio = ball_diameter / pitch_diameter * math.cos(math.radians(contact_angle))
+        spin = pitch_diameter / ball_diameter * (1 - ratio**2) / 2
+        return cls(balls * (1 + ratio) / 2, balls * (1 - ratio) / 2, spin, (1 - ratio) / 2)
 
     def impact_order(self, part: str) -> float:
         # A damaged ball strikes both races in each turn.

@@ -22,7 +22,7 @@ def resampled_length(length: int, fs: float, target_fs: float) -> int:
 
 
 def to_common_rate(samples: np.ndarray, fs: float, target_fs: float) -> np.ndarray:
-    """Downsample a vector, then low-pass it, whether or not the rate changed.
+    """Resample a vector, then low-pass it, whether or not the rate changed.
 
     Filtering only the resampled signals would mark them, and a network would learn the mark.
     """
@@ -30,7 +30,7 @@ def to_common_rate(samples: np.ndarray, fs: float, target_fs: float) -> np.ndarr
     if up != down:
         from scipy.signal import resample_poly  # slow to import, and seldom needed
 
-        taps = _low_pass_taps(_RESAMPLER_REACH * down, 1 / down)
+        taps = _low_pass_taps(_RESAMPLER_REACH * max(up, down), 1 / max(up, down))
         samples = resample_poly(
             samples.astype(np.float64), up, down, window=taps, padtype="reflect"
         )

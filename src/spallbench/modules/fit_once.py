@@ -14,6 +14,7 @@ from sklearn.exceptions import ConvergenceWarning
 from spallbench.errors import InputError
 from spallbench.models.array_estimator import ArrayEstimator
 from spallbench.models.features import MatrixScaler
+from spallbench.models.orders.features import Kinematics, OrderFeatures
 from spallbench.models.scaling import WindowScaling
 from spallbench.modules.cross_validation import choose_by_cross_validation
 from spallbench.modules.estimator_state import from_arrays, to_arrays
@@ -33,13 +34,18 @@ class FitOnce(Family):
     feed = "once"
 
     def __init__(
-        self, transform: Any, estimator: Any, model: EstimatorSettings, packages: Collection[str]
+        self,
+        transform: Any,
+        estimator: Any,
+        model: EstimatorSettings,
+        packages: Collection[str],
+        fs: float,
     ) -> None:
         """`packages` are those that the model's config names."""
         super().__init__(epochs=1)
         self.automatic_optimization = False
         self.transform, self.estimator = transform, estimator
-        self.model, self.packages = model, packages
+        self.model, self.packages, self.fs = model, packages, fs
         scaler = model.input.scaler
         self.scaler = MatrixScaler(scaler == "per_entry") if scaler != "none" else None
         self.converged = True
@@ -90,6 +96,8 @@ class FitOnce(Family):
 
     def _inputs(self, batch: Batch) -> np.ndarray:
         signal = WindowScaling()(batch.signal) if self.model.scaling == "window" else batch.signal
+        if isinstance(self.transform, OrderFeatures):
+            return self.transform.transform(signal.numpy(), kinematics_of(batch, self.fs))
         with _blaming("model.input"):
             return self.transform.transform(signal.numpy())
 
@@ -128,6 +136,10 @@ class FitOnce(Family):
         inputs = self._scaled(self._inputs(batch))
         with _blaming("model"):
             return class_probabilities(self.estimator, inputs)
+
+
+def kinematics_of(batch: Batch, fs: float) -> Kinematics:
+    return Kinematics(fs / batch.shaft_hz.numpy(), batch.orders.numpy())
 
 
 def class_probabilities(estimator: Any, inputs: np.ndarray) -> np.ndarray:

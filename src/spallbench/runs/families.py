@@ -13,10 +13,13 @@ from spallbench.models.scaling import WindowScaling
 from spallbench.modules.autoencoding import Autoencoding
 from spallbench.modules.batch_norm import batch_norms
 from spallbench.modules.classifier import Classifier
+from spallbench.modules.distillation import Distillation, Teacher
 from spallbench.modules.ensemble import Ensemble
 from spallbench.modules.family import Family
 from spallbench.modules.network_family import NetworkFamily
 from spallbench.runs.building import build, find_target, named_objects
+from spallbench.runs.finished import FinishedFold, sources_of
+from spallbench.runs.transfer import require_teacher, start_from
 from spallbench.settings import Settings
 from spallbench.settings.models import (
     AutoencoderSettings,
@@ -25,6 +28,7 @@ from spallbench.settings.models import (
     EstimatorSettings,
     ModelSettings,
 )
+from spallbench.splits.revolutions import require_revolutions
 from spallbench.windows.datamodule import WindowDataModule
 
 _ESTIMATOR_LINES = "add the lines `family: estimator` and `defaults: [input: statistics]`"
@@ -34,12 +38,46 @@ def build_module(settings: Settings, windows: WindowDataModule) -> Family:
     """Seeds PyTorch too, so that a fit does not depend on the jobs before it."""
     torch.manual_seed(settings.seed)
     module = _module(settings.model, "model", settings, windows)
+    if settings.transfer.sources():
+        module = _with_transfer(module, settings, windows)
     if settings.model.adabn:
         if not (isinstance(module, NetworkFamily) and batch_norms(module)):
             raise Declined(
                 f"model.adabn adapts BatchNorm, and model={settings.model.name} has none."
             )
         module.adapt_to = windows.shuffled_test_batches()
+    return module
+
+
+def restored_module(finished: FinishedFold, windows: WindowDataModule) -> Family:
+    settings = finished.settings
+    # The window of the run's own settings may have been left open.
+    model = settings.model.model_copy(update={"window": settings.model.window or windows.length})
+    module = _module(model, "model", settings, windows)
+    try:
+        module.restore(finished.weights)
+    except (RuntimeError, KeyError) as error:
+        raise InputError(
+            f"The weights of {finished.run.folder} do not fit its model with these channels and "
+            "this version of spallbench. Use the same data.channels, or train it again."
+        ) from error
+    return module
+
+
+def _with_transfer(module: Family, settings: Settings, windows: WindowDataModule) -> Family:
+    sources, model = sources_of(settings, windows.fold), settings.model
+    if source := sources.get("start_from"):
+        if not isinstance(module, NetworkFamily) or isinstance(module, Ensemble):
+            raise Declined(f"transfer.start_from needs one network, and model={model.name} is not.")
+        start_from(source, module.network, windows.catalog, isinstance(model, DetectorSettings))
+    if source := sources.get("teacher"):
+        if type(module) is not Classifier:
+            raise Declined(f"transfer.teacher needs a plain network, not model={model.name}.")
+        require_teacher(source, settings, windows.catalog)
+        restored: Any = restored_module(source, windows)
+        teacher = Teacher(restored.network, source.settings.model.window)
+        counts = windows.epoch_counts()
+        return Distillation(module.network, settings.trainer, counts, teacher, settings.transfer)
     return module
 
 
@@ -74,6 +112,7 @@ def _(model: EstimatorSettings, key: str, settings: Settings, windows: WindowDat
     # Here, so that the networks start without scikit-learn.
     from sklearn.base import is_classifier
 
+    from spallbench.models.orders.features import OrderFeatures
     from spallbench.modules.fit_once import FitOnce
 
     estimator = build("model", model)
@@ -86,7 +125,10 @@ def _(model: EstimatorSettings, key: str, settings: Settings, windows: WindowDat
     ]
     estimator.set_params(**dict.fromkeys(unseeded, settings.seed))
     packages = {thing.__module__.partition(".")[0] for thing in named_objects(model.model_dump())}
-    return FitOnce(build("model.input", model.input), estimator, model, packages)
+    transform = build("model.input", model.input)
+    if isinstance(transform, OrderFeatures):
+        require_revolutions(model.window, windows.catalog)
+    return FitOnce(transform, estimator, model, packages, windows.catalog.recordings["fs"][0])
 
 
 @_module.register

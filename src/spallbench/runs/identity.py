@@ -2,12 +2,14 @@
 
 from importlib.metadata import version
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 import torch
 
 from spallbench.digests import PACKAGE, digest, source_digest
 from spallbench.runs.building import named_objects
+from spallbench.runs.finished import open_run
 from spallbench.runs.hardware import Hardware
 from spallbench.settings import Settings
 from spallbench.settings.models import DetectorSettings
@@ -35,6 +37,7 @@ _CANNOT_CHANGE_A_FIT: dict[str, Any] = {
         **dict.fromkeys(("unsure_from", "onset", "early_until"), True),
         "test_data": {"name", "root"},
     },
+    "transfer": {"start_from", "teacher"},  # paths; the fits that they hold count
     "noise": {"snr_db"},
     "trainer": {"enable_progress_bar", "accelerator", "precision"},  # Hardware has the real ones
 }
@@ -52,6 +55,10 @@ def fit_identity(settings: Settings, fingerprint: str, hardware: Hardware) -> di
         del config["model"]["alarm"], config["model"]["scoring"]
     return {
         "config": config,
+        "earlier_fits": {
+            key: open_run(Path(folder)).result["fit"]
+            for key, folder in settings.transfer.sources().items()
+        },
         "data_fingerprint": fingerprint,
         **hardware._asdict(),
         "versions": library_versions(),

@@ -3,6 +3,8 @@
 import logging
 from typing import Any, NamedTuple
 
+import polars as pl
+
 from spallbench.datasets.catalog import Catalog
 from spallbench.datasets.lives import load_life
 from spallbench.datasets.loading import load_catalog
@@ -10,10 +12,13 @@ from spallbench.datasets.selection import select
 from spallbench.datasets.two_rigs import load_two_rigs
 from spallbench.errors import Declined, InputError, listed
 from spallbench.runs.building import build
+from spallbench.runs.finished import FinishedFold, sources_of
 from spallbench.settings import Settings
-from spallbench.settings.models import DetectorSettings
+from spallbench.settings.models import DetectorSettings, EstimatorSettings
 from spallbench.splits.by_life import LifeSplit
+from spallbench.splits.earlier_runs import seen_earlier, stretches_of
 from spallbench.splits.planning import Fold, plan_folds
+from spallbench.splits.revolutions import require_revolutions, window_of_revolutions
 
 log = logging.getLogger(__name__)
 
@@ -26,6 +31,51 @@ class Prepared(NamedTuple):
 
 
 def prepare(settings: Settings) -> Prepared:
+    prepared = _prepare(settings)
+    for fold in prepared.folds:
+        for source in sources_of(settings, fold.number).values():
+            _require_unseen_test_set(stretches_of(prepared.catalog, fold), source)
+    return prepared
+
+
+def prepare_again(finished: FinishedFold) -> tuple[Prepared, Fold]:
+    """The data that a finished run was fitted and tested on."""
+    prepared = _prepare(finished.settings)
+    if prepared.catalog.fingerprint != finished.run.result["data_fingerprint"]:
+        raise InputError(
+            f"The data of {finished.run.folder} have changed since it was trained. Restore them, "
+            "or train again."
+        )
+    return prepared, next(fold for fold in prepared.folds if fold.number == finished.number)
+
+
+def _require_unseen_test_set(own: pl.DataFrame, source: FinishedFold) -> None:
+    def unchecked(error: InputError) -> None:
+        log.warning("Cannot check that %s never saw this test set. %s", source.run.folder, error)
+
+    try:
+        prepared, fold = prepare_again(source)
+    except InputError as error:
+        return unchecked(error)
+    seen = stretches_of(prepared.catalog, fold)
+    if not source.settings.model.adabn:
+        seen = seen.filter(pl.col("role") != "test")
+    if names := seen_earlier(own, seen):
+        raise InputError(
+            f"{source.run.folder} was trained on samples or bearings that this job tests on, as "
+            f"in {listed(names, 3)}, so the scores would be inflated. Use the same split for "
+            "both, or other data."
+        )
+    try:
+        ancestors = sources_of(source.settings, source.number)
+    except InputError as error:
+        return unchecked(error)
+    for ancestor in ancestors.values():
+        _require_unseen_test_set(own, ancestor)
+    return None
+
+
+def _prepare(settings: Settings) -> Prepared:
     shares = settings.split.model_dump(include={"train_ratio", "val_ratio", "folds"})
     splitter = build("split", settings.split, **shares)
     is_detector = isinstance(settings.model, DetectorSettings)
@@ -38,7 +88,11 @@ def prepare(settings: Settings) -> Prepared:
         )
     if is_detector:
         return _prepare_life(settings, splitter)
-    catalog = _load(settings)
+    catalog, model = _load(settings), settings.model
+    if isinstance(model, EstimatorSettings) and model.revolutions and not model.window:
+        window = window_of_revolutions(model.revolutions, splitter, catalog, settings.data.step)
+        require_revolutions(window, catalog)
+        settings = _with_window(settings, window)
     return Prepared(settings, catalog, plan_folds(splitter, catalog, settings), {})
 
 
@@ -59,11 +113,15 @@ def _prepare_life(settings: Settings, splitter: LifeSplit) -> Prepared:
     set_aside = splitter.set_aside(catalog)
     for reason, names in set_aside.items():
         log.info("Set aside %d (%s): %s", len(names), reason, listed(names, 5))
-    model = model.model_copy(update={"window": model.window or splitter.natural_window(catalog)})
-    settings = settings.model_copy(update={"model": model})
+    settings = _with_window(settings, model.window or splitter.natural_window(catalog))
     return Prepared(
         settings, catalog, plan_folds(splitter, catalog, settings), {"set_aside": set_aside}
     )
+
+
+def _with_window(settings: Settings, window: int) -> Settings:
+    model = settings.model.model_copy(update={"window": window})
+    return settings.model_copy(update={"model": model})
 
 
 def _load(settings: Settings) -> Catalog:

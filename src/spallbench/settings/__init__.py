@@ -1,5 +1,6 @@
 """The type and valid range of every setting. Defaults and their meaning are in conf/."""
 
+from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
 
 from pydantic import (
@@ -80,12 +81,32 @@ class TrainerSettings(Section):
     enable_progress_bar: bool
 
 
+class TransferSettings(Section):
+    """It has defaults here too, since the config of an older run lacks the section."""
+
+    start_from: str | None = None
+    teacher: str | None = None
+    fold: Annotated[int, Field(ge=0)] | None = None
+    temperature: Annotated[float, Field(gt=0, le=100)] = 4.0
+    teacher_weight: Annotated[float, Field(ge=0, le=1)] = 0.7
+
+    @field_validator("start_from", "teacher")
+    @classmethod
+    def _absolute(cls, folder: str | None) -> str | None:
+        return folder and str(Path(folder).expanduser().resolve())
+
+    def sources(self) -> dict[str, str]:
+        folders = {"start_from": self.start_from, "teacher": self.teacher}
+        return {key: folder for key, folder in folders.items() if folder}
+
+
 class Settings(Section):
     data: DataSettings
     model: AnyModelSettings
     split: SplitSettings
     noise: NoiseSettings
     trainer: TrainerSettings
+    transfer: TransferSettings = TransferSettings()
     logger: Component
     seed: Seed
     output_dir: str

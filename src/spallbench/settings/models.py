@@ -15,6 +15,8 @@ from pydantic import (
 from spallbench.errors import InputError
 from spallbench.settings.fields import Component, Ratio, Section
 
+OpenWindow = Annotated[NonNegativeInt, BeforeValidator(lambda value: value or 0)]  # 0: left open
+
 
 class ModelSettings(Component):
     name: str
@@ -76,11 +78,19 @@ class InputSettings(Component):
 
 class EstimatorSettings(ModelSettings):
     family: Literal["estimator"]
+    window: OpenWindow
+    revolutions: Annotated[float, Field(ge=8, le=10_000)] | None = None  # for an open window
     input: InputSettings
     matrices: bool = False
     search: dict[str, Annotated[list[Any], Field(min_length=1)]] = {}
 
     needs_variation = True
+
+    @model_validator(mode="after")
+    def _has_a_window(self) -> Self:
+        if self.window < 2 and (self.window or not self.revolutions):
+            raise InputError("model.window must be a number of samples, 2 or more.")
+        return self
 
 
 class AlarmSettings(Section):
@@ -91,7 +101,7 @@ class AlarmSettings(Section):
 
 class DetectorSettings(ModelSettings):
     family: Literal["detector"]
-    window: Annotated[NonNegativeInt, BeforeValidator(lambda value: value or 0)]  # 0: left open
+    window: OpenWindow
     scaling: Literal["none"]
     trained: bool
     alarm: AlarmSettings

@@ -51,6 +51,7 @@ class WindowDataModule(LightningDataModule):
     def __init__(self, catalog: Catalog, spans: pl.DataFrame, settings: Settings) -> None:
         super().__init__()
         self.catalog, self.settings = catalog, settings
+        self.fold: int = spans["fold"][0]
         self.feed: Feed = "labelled"
         self.length = settings.model.window
         length, stretches = settings.model.window, in_samples(spans, catalog).sort("index", "first")
@@ -107,6 +108,15 @@ class WindowDataModule(LightningDataModule):
             lambda windows: augment(self._cut(windows), gain, snr_db, chance),
             labelled=self.feed in ("labelled", "once"),
         )
+
+    def training_sample(self, most: int) -> Batches:
+        """Labelled windows of the first epoch, without augmentation. The classes take turns."""
+        windows = self._epochs.shuffled(0, "once")
+        turn = pl.DataFrame({"class": self.labels(windows)}).select(
+            pl.int_range(pl.len()).over("class")
+        )
+        order = np.argsort(turn.to_series().to_numpy(), kind="stable")
+        return self._batches(windows.take(order[:most]), self._cut)
 
     def val_dataloader(self) -> Batches:
         return self._batches(self.val, self._cut)

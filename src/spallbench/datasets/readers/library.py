@@ -15,7 +15,6 @@ import polars as pl
 from spallbench.datasets.locations import data_home
 from spallbench.datasets.reader import (
     ONLY_CHANNEL,
-    PARTS,
     About,
     Fault,
     Reader,
@@ -26,7 +25,7 @@ from spallbench.datasets.reader import (
     parts_label,
 )
 from spallbench.datasets.readers import ims
-from spallbench.dsp.kinematics import FaultOrders
+from spallbench.dsp.kinematics import PARTS, FaultOrders
 from spallbench.errors import InputError, listed, suggest
 
 _MANIFEST = "manifest.json"  # holds a hash of the samples, so it stands for them in the cache

@@ -13,7 +13,6 @@ import numpy as np
 
 from spallbench.datasets.formats.delimited import Table
 from spallbench.datasets.reader import (
-    PARTS,
     About,
     Fault,
     Reader,
@@ -24,7 +23,7 @@ from spallbench.datasets.reader import (
     files_under,
     parts_label,
 )
-from spallbench.dsp.kinematics import SKF_6205, FaultOrders
+from spallbench.dsp.kinematics import PARTS, SKF_6205, FaultOrders
 from spallbench.errors import InputError, listed
 
 log = logging.getLogger(__name__)

@@ -11,7 +11,7 @@ class FastGru(nn.Module):
     """A one-layer `nn.GRU` from (steps, features, sequences) to (steps, hidden, sequences).
 
     With the sequences last, a step is one matrix product and each gate is one contiguous block.
-    A GPU has a fused kernel of its own, so there the wrapped layer does the work.
+    A GPU has a fused kernel of its own, and so has ONNX, so there the wrapped layer does the work.
     """
 
     def __init__(self, features: int, hidden: int) -> None:
@@ -19,7 +19,7 @@ class FastGru(nn.Module):
         self.gru = nn.GRU(features, hidden)
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
-        if inputs.device.type != "cpu":
+        if inputs.device.type != "cpu" or torch.compiler.is_exporting():
             return self.library_forward(inputs)
         return _Scan.apply(inputs, self._step_matrix().to(inputs.dtype))
 

@@ -1,0 +1,107 @@
+"""`spallbench diagnose`. It imports neither PyTorch nor Hydra, so that it starts quickly."""
+
+import argparse
+import json
+import sys
+from itertools import count
+from pathlib import Path
+
+from spallbench.cli.failures import EXPECTED, describe, reporting_failures
+from spallbench.datasets.formats.any_file import is_recording
+from spallbench.datasets.reader import files_under
+from spallbench.deploy.diagnosing.bearings import BEARINGS, stated_orders
+from spallbench.deploy.diagnosing.call import Diagnoser, require_positive
+from spallbench.deploy.diagnosing.text import as_text
+from spallbench.errors import InputError
+
+_FIGURE_SUFFIXES = (".png", ".pdf", ".svg")
+_MOST_PLOTTED = 24
+
+
+def main() -> None:
+    options = _parser().parse_intermixed_args()
+    with reporting_failures():
+        sys.exit(_run(options))
+
+
+def _run(options: argparse.Namespace) -> int:
+    """A file that cannot be read is reported, and the others go on."""
+    require_positive("--fs", options.fs)
+    orders = stated_orders(options.bearing, options.orders, options.geometry)
+    diagnoser, files = Diagnoser(options.model, options.rpm, orders), _files(options.files)
+    figure = None if options.plot is None else _figure_path(options.plot, len(files))
+    if figure:
+        diagnoser.require_kinematics("--plot")
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    plotted, failed, model = [], False, None
+    for file in files:
+        try:
+            found = diagnoser(file, options.fs, options.channel)
+        except EXPECTED as error:
+            failed = True
+            print(f"Error: {describe(error)}", file=sys.stderr)
+            if options.json:
+                empty = {"verdict": None, "confidence": None, "faults": []}
+                print(json.dumps({"file": file, **empty, "error": describe(error)}), flush=True)
+            continue
+        print(json.dumps(found.as_json()) if options.json else as_text(found), flush=True)
+        plotted += [found] * bool(figure)
+        model = found.model
+    if model and not options.json:
+        print(f"Model: {model}")
+    if figure and plotted:
+        from spallbench.deploy.diagnosing.figure import save_figure
+
+        save_figure(plotted, figure)
+        print(f"Figure: {figure}", file=sys.stderr)
+    return int(failed)
+
+
+def _files(names: list[str]) -> list[str]:
+    files = []
+    for name in names:
+        if not Path(name).is_dir():
+            files.append(name)
+        elif inside := [p for p in files_under(Path(name)) if is_recording(p, snapshots=True)]:
+            files += map(str, inside)
+        else:
+            raise InputError(f"The folder {name} holds no recording in a known format.")
+    return files
+
+
+def _figure_path(chosen: str, files: int) -> Path:
+    if files > _MOST_PLOTTED:
+        raise InputError(f"--plot draws up to {_MOST_PLOTTED} recordings, not {files}. Give fewer.")
+    if not chosen:
+        names = (Path("diagnosis.png" if n == 1 else f"diagnosis-{n}.png") for n in count(1))
+        return next(path for path in names if not path.exists())
+    if Path(chosen).suffix.lower() not in _FIGURE_SUFFIXES:
+        raise InputError(
+            f"--plot takes a file that ends in {', '.join(_FIGURE_SUFFIXES)}, not {chosen}. "
+            "To leave the name out, put --plot last."
+        )
+    return Path(chosen).expanduser()
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="spallbench diagnose",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        description="""\
+Say whether a bearing is healthy, or which of its parts is damaged.
+
+  spallbench diagnose pump.wav --rpm 1480 --bearing 6205 --plot
+  spallbench diagnose today/*.csv --fs 25600 --model pump.spall --json""",
+    )
+    add = parser.add_argument
+    add("files", nargs="+", metavar="FILE", help="recordings, or folders of them")
+    add("--rpm", type=float, help="the speed of the bearing's shaft; it may be 3%% off")
+    add("--fs", type=float, metavar="HZ", help="the sampling rate, for files that give none")
+    add("--channel", action="append", metavar="C", help="a column's name, or its number from 1")
+    add("--bearing", metavar="TYPE", help=", ".join(sorted(BEARINGS)))
+    add("--orders", metavar="bpfo=..,bpfi=..,bsf=..,ftf=..", help="in multiples of shaft speed")
+    add("--geometry", metavar="balls=..,ball=..,pitch=..,angle=..", help="diameters, and degrees")
+    add("--model", metavar="BUNDLE", help="from `spallbench export`; default: the shipped one")
+    add("--plot", nargs="?", const="", metavar="FIGURE", help="draw the marked envelope spectrum")
+    add("--json", action="store_true", help="print a line of JSON for each file")
+    return parser

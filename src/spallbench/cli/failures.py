@@ -1,0 +1,28 @@
+"""How the commands that need no Hydra end on an error."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from spallbench.errors import InputError
+
+EXPECTED = (InputError, OSError, MemoryError)
+
+
+def describe(error: BaseException) -> str:
+    if isinstance(error, MemoryError):
+        return "The memory ran out. Use a shorter recording, or close other programs."
+    remedy = ". Check the path, its permissions and the free disk space."
+    return str(error) + remedy * isinstance(error, OSError)
+
+
+@contextmanager
+def reporting_failures() -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:  # the reader has seen enough, as with `| head`
+        sys.stdout = None
+    except EXPECTED as error:
+        sys.exit(f"Error: {describe(error)}")
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -1,0 +1,1 @@
+"""Models outside the harness: exporting runs as bundles, and diagnosing recordings."""

@@ -1,0 +1,1 @@
+"""A model in one file, and its predictions. Nothing here needs PyTorch."""

@@ -1,0 +1,84 @@
+"""Whether a window is like those that a classifier was trained on."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import fft, special
+
+from spallbench.deploy.bundles.manifest import Calibration
+from spallbench.deploy.bundles.predictor import Outputs, named
+
+_AXES = 64
+_BANDS = 32
+
+
+class Cloud(NamedTuple):
+    """The training windows, as a Gaussian for each class. These share their axes, not their size.
+
+    Past the first axes, all directions share one variance, which keeps wide features small.
+    """
+
+    centres: np.ndarray  # (classes, features)
+    axes: np.ndarray  # (features, axes)
+    variances: np.ndarray  # along each axis, and last along the rest
+    sizes: np.ndarray  # (classes,)
+
+    @classmethod
+    def around(cls, points: np.ndarray, labels: np.ndarray) -> "Cloud":
+        members = [labels == label for label in range(labels.max() + 1)]
+        centres = np.array([points[own].mean(axis=0, dtype=np.float64) for own in members])
+        _, singular, axes = np.linalg.svd(points - centres[labels], full_matrices=False)
+        variances, kept = singular**2 / len(points), min(_AXES, len(singular) // 2)
+        rest = variances[kept:].sum() / (points.shape[1] - kept)
+        # A unit that never fired in training must not make any flicker infinitely far.
+        least = 1e-3 * variances.sum() / points.shape[1] + 1e-30
+        cloud = cls(centres, axes[:kept].T, np.append(variances[:kept], rest) + least, np.ones(1))
+        distances = cloud.distances(points, labels)
+        sizes = np.array([np.median(distances[own]) for own in members]).clip(1e-9)
+        return cls(*(array.astype(np.float32) for array in cloud._replace(sizes=sizes)))
+
+    def distances(self, points: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        """Mahalanobis' to the class in `labels`; 1 is usual for its training windows."""
+        offsets = points.astype(np.float64) - self.centres[labels]
+        along = (offsets @ self.axes) ** 2
+        rest = (np.vecdot(offsets, offsets) - along.sum(axis=1)).clip(0)
+        squares = np.column_stack([along, rest]) @ (1 / self.variances.astype(np.float64))
+        return np.sqrt(squares) / self.sizes.take(labels, mode="clip")
+
+
+class Opinions(NamedTuple):
+    """Each has a row for each window."""
+
+    probabilities: np.ndarray
+    distances: dict[str, np.ndarray]
+    unsure: np.ndarray
+    unfamiliar: np.ndarray
+
+
+def spaces(windows: np.ndarray, outputs: Outputs) -> dict[str, np.ndarray]:
+    """A model's features drop what its classes do not need; the spectrum's shape keeps that."""
+    centred = windows - windows.mean(axis=-1, keepdims=True)
+    tapered = centred / centred.std(axis=-1, keepdims=True) * np.hanning(windows.shape[-1])
+    power = np.abs(fft.rfft(tapered.astype(np.float32))) ** 2
+    passed = power[..., : round(0.8 * power.shape[-1])]  # the rest is the low-pass filter's
+    edges = np.unique(np.arange(_BANDS) * passed.shape[-1] // _BANDS)
+    levels = np.log(np.add.reduceat(passed, edges, axis=-1) + 1e-12)
+    return {"features": outputs.features, "spectrum": levels.reshape(len(windows), -1)}
+
+
+def opinions(
+    scores: np.ndarray,
+    points: dict[str, np.ndarray],
+    calibration: Calibration,
+    arrays: dict[str, np.ndarray],
+) -> Opinions:
+    probabilities = special.softmax(scores.astype(np.float64) / calibration.temperature, axis=1)
+    limits, predicted = calibration.distance_limits, scores.argmax(axis=1)
+    distances = {
+        space: Cloud(**named(f"{space}.", arrays)).distances(points[space], predicted)
+        for space in limits
+    }
+    # So written that NaN counts as far, and as unsure.
+    near = np.all([distances[space] <= limit for space, limit in limits.items()], axis=0)
+    sure = probabilities.max(axis=1) >= calibration.least_confidence
+    return Opinions(probabilities, distances, ~sure, ~near)

@@ -1,0 +1,64 @@
+"""`bundle.json`: all that a bundle says of its model, beside the weights.
+
+Later releases must read every earlier format, so a field may be added only with a default.
+"""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, PositiveFloat, PositiveInt
+
+from spallbench.dsp.kinematics import FaultOrders
+
+FORMAT = 1
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+
+class Step(_Record):
+    kind: str  # a name in `predictor`, never a path to import
+    parameters: dict[str, Any] = {}
+
+
+class Channel(_Record):
+    name: str
+    speed_ratio: PositiveFloat = 1  # of its shaft over the first channel's
+    orders: FaultOrders | None = None  # if all training recordings share them
+
+
+class Calibration(_Record):
+    temperature: PositiveFloat  # divides the scores
+    least_confidence: float  # a window below it votes "uncertain",
+    distance_limits: dict[str, float]  # and so does one beyond any of these
+
+
+class Alarm(_Record):
+    threshold: float
+    consecutive: PositiveInt | None  # windows in a row; None: the mean of a recording's decides
+
+
+class Manifest(_Record):
+    format: int = FORMAT
+    # parts: a score for each class, of which several may hold at once.
+    task: Literal["classes", "parts", "detection"]
+    model: str
+    trained_on: str
+    simulated: bool
+    classes: list[str]
+    faults: list[list[str] | None]  # the faulty parts of each class, where they are known
+    fs: PositiveFloat | None  # None: any
+    window: PositiveInt | None  # samples; None: any
+    revolutions: PositiveFloat | None = None  # the fewest in a training window, if they matter
+    rpm: PositiveFloat | None = None  # if all training recordings share it
+    channels: list[Channel]
+    scaling: Literal["window", "none"]  # before `input`; a network scales inside its graph
+    input: Step
+    head: Step
+    calibration: Calibration | None = None
+    alarm: Alarm | None = None
+    origin: dict[str, Any] = {}  # for the reader: the run, the options, what export measured
+
+    @property
+    def needs_kinematics(self) -> bool:
+        return self.input.kind in ("orders", "fault_lines")

@@ -1,0 +1,159 @@
+"""A bundle at work: from windows through its input transform and its head to scores."""
+
+from collections.abc import Callable
+from importlib import import_module
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from spallbench.deploy.bundles.archive import Bundle, damaged, read_bundle
+from spallbench.dsp.fault_lines import part_depths
+from spallbench.dsp.kinematics import PARTS
+from spallbench.errors import InputError
+from spallbench.models.orders.features import Kinematics, OrderFeatures
+from spallbench.models.orders.perceptrons import Perceptrons
+
+# The classes that a manifest may name. They are imported when needed, since scikit-learn is slow.
+TRANSFORMS = ("Statistics", "SymplecticTransform", "Waveform")
+MATRIX_MACHINES = ("IDSMM", "MRMLTSMM", "MSMM", "RSMM", "SMM", "SSMM", "TMRSMM")
+_SAMPLES_AT_ONCE = 1 << 16
+
+
+class Outputs(NamedTuple):
+    scores: np.ndarray  # a classifier's logits, or a detector's kinds of evidence
+    features: np.ndarray  # what the last layer saw
+
+
+Transform = Callable[[np.ndarray, Kinematics], np.ndarray]
+Head = Callable[[np.ndarray, Kinematics], Outputs]
+
+
+class Predictor:
+    def __init__(self, bundle: Bundle, threads: int = 0) -> None:
+        """0 threads leaves their number to ONNX Runtime."""
+        self.manifest, self.arrays = bundle.manifest, bundle.arrays
+        self._transform, self.head = _transform(bundle), _head(bundle, threads)
+
+    @classmethod
+    def load(cls, path: Path) -> "Predictor":
+        bundle = read_bundle(path)
+        try:
+            return cls(bundle)
+        except (InputError, ImportError, MemoryError):
+            raise
+        except Exception as error:  # ONNX Runtime has a type for each of its complaints
+            raise damaged(path, error) from error
+
+    def __call__(self, windows: np.ndarray, kinematics: Kinematics) -> Outputs:
+        """`windows` is (count, channels, samples). Unknown kinematics are NaN."""
+        step = max(1, _SAMPLES_AT_ONCE // windows[0].size)
+        chunks = [
+            self._predict(windows[part], Kinematics(*(values[part] for values in kinematics)))
+            for part in (slice(at, at + step) for at in range(0, len(windows), step))
+        ]
+        return Outputs(*map(np.concatenate, zip(*chunks, strict=True)))
+
+    def _predict(self, windows: np.ndarray, kinematics: Kinematics) -> Outputs:
+        windows = np.ascontiguousarray(windows, np.float32)
+        if self.manifest.scaling == "window":
+            windows = windows - windows.mean(axis=-1, keepdims=True)
+            windows /= windows.std(axis=-1, keepdims=True).clip(1e-18)
+        inputs = self._transform(windows, kinematics)
+        if "scaler.mean_" in self.arrays:
+            inputs = (inputs - self.arrays["scaler.mean_"]) / self.arrays["scaler.scale_"]
+        return self.head(inputs, kinematics)
+
+
+def named(prefix: str, arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    return {key.removeprefix(prefix): v for key, v in arrays.items() if key.startswith(prefix)}
+
+
+def _transform(bundle: Bundle) -> Transform:
+    step = bundle.manifest.input
+    if step.kind == "samples":
+        return lambda windows, _: windows
+    if step.kind == "orders":
+        return OrderFeatures().transform
+    if step.kind == "fault_lines":
+        return lambda windows, k: part_depths(windows, windows.shape[-1] / k.turns, k.orders)
+    transform = _own_class("features", step.kind, TRANSFORMS)(**step.parameters)
+    return lambda windows, _: transform.transform(windows)
+
+
+def _head(bundle: Bundle, threads: int) -> Head:
+    step, arrays = bundle.manifest.head, named("head.", bundle.arrays)
+    if step.kind == "network":
+        return _network(_session(bundle, threads), bundle.manifest.fs)
+    if step.kind == "estimator":
+        return _estimator(_session(bundle, threads), **step.parameters)
+    if step.kind == "perceptrons":
+        net = Perceptrons(**arrays)
+        return lambda inputs, _: Outputs(net.logits(inputs), net.hidden(inputs))
+    if step.kind == "deviations":
+        return _deviations(**arrays)
+    machine = _own_class("matrix_machines", step.kind, MATRIX_MACHINES)(**step.parameters)
+    vars(machine).update(arrays)
+    return lambda inputs, _: Outputs(_per_class(machine.decision_function(inputs)), _rows(inputs))
+
+
+def _network(session: Any, fs: float | None) -> Head:
+    names = [argument.name for argument in session.get_inputs()]
+    one_by_one = session.get_inputs()[0].shape[0] == 1
+
+    def predict(windows: np.ndarray, kinematics: Kinematics) -> Outputs:
+        if not one_by_one:
+            return Outputs(*session.run(None, {"windows": windows}))
+        given = {"windows": windows, "shaft_hz": fs / kinematics.turns, "orders": kinematics.orders}
+        rows = [
+            session.run(None, {name: given[name][[n]].astype(np.float32) for name in names})[0]
+            for n in range(len(windows))
+        ]
+        return Outputs(np.concatenate(rows), np.concatenate(rows))
+
+    return predict
+
+
+def _estimator(session: Any, gives_probabilities: bool) -> Head:
+    def predict(inputs: np.ndarray, _: Kinematics) -> Outputs:
+        labels, scores = session.run(None, {"inputs": _rows(inputs).astype(np.float32)})
+        scores = np.log(scores.clip(1e-3)) if gives_probabilities else _per_class(scores)
+        # It may break ties its own way, or vote between pairs of classes.
+        scores[np.arange(len(scores)), labels] = scores.max(axis=1) + 1e-4
+        return Outputs(scores, _rows(inputs))
+
+    return predict
+
+
+def _deviations(mean: np.ndarray, deviation: np.ndarray) -> Head:
+    def predict(depths: np.ndarray, _: Kinematics) -> Outputs:
+        risen = (_rows(depths) - mean) / deviation
+        return Outputs(risen.reshape(len(risen), -1, len(PARTS)).max(axis=1), risen)
+
+    return predict
+
+
+def _session(bundle: Bundle, threads: int) -> Any:
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads, options.log_severity_level = threads, 4
+    # Idle threads would otherwise spin, and take the processor from the rest of the work.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    return onnxruntime.InferenceSession(bundle.graph, options, ["CPUExecutionProvider"])
+
+
+def _own_class(package: str, name: str, allowed: tuple[str, ...]) -> Any:
+    if name not in allowed:
+        raise InputError(f"The bundle needs {name}, which this spallbench lacks. Upgrade it.")
+    return getattr(import_module(f"spallbench.models.{package}"), name)
+
+
+def _per_class(scores: np.ndarray) -> np.ndarray:
+    """Two classes share one score, which is positive for the second."""
+    return np.outer(scores, [0, 1]) if _rows(scores).shape[1] == 1 else scores
+
+
+def _rows(inputs: np.ndarray) -> np.ndarray:
+    return inputs.reshape(len(inputs), -1)

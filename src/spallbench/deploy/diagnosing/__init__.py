@@ -1,0 +1,1 @@
+"""From a recording to a verdict. Nothing here needs PyTorch."""

@@ -1,0 +1,111 @@
+"""The ways to state a bearing: its type, its fault orders, or its geometry."""
+
+import math
+import re
+from collections.abc import Mapping
+
+from spallbench.dsp.kinematics import SKF_6203, SKF_6205, FaultOrders
+from spallbench.errors import InputError, listed, suggest
+
+# From the makers' data as public data sets state them; docs/diagnosis.md names each source.
+_GEOMETRIES = {
+    "6204": (8, 7.94, 34.57),
+    "6206": (9, 9.0, 46.0),
+    "6207": (9, 11.0, 53.5),
+    "6208": (9, 12.0, 60.0),
+    "30204": (15, 6.2, 35.8, 12.6),
+    "N204": (11, 7.5, 34.0),
+    "NU205": (13, 7.5, 38.5),
+    "UER204": (8, 7.92, 34.55),
+    "ER-10K": (8, 0.3125, 1.319),
+    "ER-16K": (9, 7.94, 38.52),
+    "ZA-2115": (16, 0.331, 2.815, 15.17),
+}
+BEARINGS = {"6203": SKF_6203, "6205": SKF_6205}
+BEARINGS |= {name: FaultOrders.from_geometry(*sizes) for name, sizes in _GEOMETRIES.items()}
+_HIGHEST_ORDER = 200
+
+Numbers = str | Mapping[str, float]  # as text: name=value,name=value
+
+
+def stated_orders(
+    bearing: str | int | None, orders: Numbers | FaultOrders | None, geometry: Numbers | None
+) -> FaultOrders | None:
+    if sum(way is not None for way in (bearing, orders, geometry)) > 1:
+        raise InputError("Give one of --bearing, --orders and --geometry, not several.")
+    if bearing is not None:
+        return _by_type(str(bearing))
+    if orders is not None:
+        return _by_orders(orders._asdict() if isinstance(orders, FaultOrders) else orders)
+    return None if geometry is None else _by_geometry(geometry)
+
+
+def _by_type(name: str) -> FaultOrders:
+    """A maker before the type, and seals or clearance after it, change nothing: SKF 6205-2RS."""
+    for known, orders in BEARINGS.items():
+        pattern = rf"([A-Z]+ )?{known.replace('-', '[- ]?')}([- /]?2?[A-Z][\w /-]*)?"
+        if re.fullmatch(pattern, name.strip().upper()):
+            return orders
+    raise InputError(
+        f"The bearing {name} is not in the table. Give its --orders or --geometry, or choose "
+        f"from: {listed(sorted(BEARINGS), most=30)}."
+    )
+
+
+def _by_orders(stated: Numbers) -> FaultOrders:
+    given = _numbers("--orders", stated, needed=("bpfo", "bpfi"), optional=("bsf", "ftf"))
+    bpfi, bpfo = given["bpfi"], given["bpfo"]
+    if (
+        not 1 < bpfo < bpfi < _HIGHEST_ORDER
+        or bpfi > 3 * bpfo
+        or not 0.2 < given.get("ftf", 0.4) < 0.8
+    ):
+        raise InputError(
+            "--orders takes multiples of the shaft speed, not Hz, with bpfi above bpfo, such as "
+            "bpfo=3.585,bpfi=5.415,bsf=2.357,ftf=0.398."
+        )
+    # The two races' orders fix the geometry, but for the contact angle.
+    implied = FaultOrders.from_geometry(1, bpfi - bpfo, bpfi + bpfo)._replace(bpfi=bpfi, bpfo=bpfo)
+    orders = implied._replace(**given)
+    if not 0.3 < orders.bsf / implied.bsf < 1.7:
+        raise InputError(
+            f"bsf={orders.bsf:g} does not fit bpfo and bpfi, which imply {implied.bsf:.3f}. It is "
+            "the ball's spin; some tables list twice that. Mend it, or leave it out."
+        )
+    return orders
+
+
+def _by_geometry(stated: Numbers) -> FaultOrders:
+    given = _numbers("--geometry", stated, needed=("balls", "ball", "pitch"), optional=("angle",))
+    balls, ball, pitch, angle = (given.get(name, 0) for name in ("balls", "ball", "pitch", "angle"))
+    fit_around = 0 < ball < pitch / 2 and balls * ball < 2 * math.pi * pitch  # two rows at most
+    if not (
+        fit_around and balls == int(balls) and 3 <= balls <= _HIGHEST_ORDER and 0 <= angle <= 90
+    ):
+        raise InputError(
+            "No bearing has this --geometry. Give the number of balls, the ball and pitch "
+            "diameters in one unit, and the contact angle in degrees, such as "
+            "balls=9,ball=7.94,pitch=39.04,angle=0."
+        )
+    return FaultOrders.from_geometry(int(balls), ball, pitch, angle)
+
+
+def _numbers(
+    option: str, stated: Numbers, needed: tuple[str, ...], optional: tuple[str, ...]
+) -> dict[str, float]:
+    form = ",".join(f"{name}=.." for name in needed + optional)
+    try:
+        texts = stated.split(",") if isinstance(stated, str) else []
+        pairs = [text.split("=") for text in texts] or list(dict(stated).items())  # type: ignore[arg-type]
+        given = {name.strip().lower(): float(value) for name, value in pairs}
+    except (ValueError, TypeError) as error:
+        raise InputError(f"Cannot read {option} {stated}. Write it as {form}") from error
+    for name in given.keys() - {*needed, *optional}:
+        raise InputError(f"{option} has no {name}. {suggest(name, needed + optional)}")
+    if (
+        len(given) < len(pairs)
+        or not given.keys() >= set(needed)
+        or not all(map(math.isfinite, given.values()))
+    ):
+        raise InputError(f"{option} needs one finite number for each of {listed(needed)}: {form}")
+    return given

@@ -1,0 +1,121 @@
+"""The verdict of a run's model: the recording is prepared as in training, and its windows vote."""
+
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+
+from spallbench.deploy.bundles.familiarity import opinions, spaces
+from spallbench.deploy.bundles.manifest import Alarm, Calibration, Manifest
+from spallbench.deploy.bundles.predictor import Outputs, Predictor
+from spallbench.deploy.diagnosing.diagnosis import UNCERTAIN, Diagnosis, undecided
+from spallbench.deploy.diagnosing.lines import obstacle
+from spallbench.deploy.diagnosing.recording import MOST_SAMPLES, Measurement
+from spallbench.dsp.fault_lines import failing_part
+from spallbench.dsp.flatness import constant_windows
+from spallbench.dsp.kinematics import FaultOrders
+from spallbench.dsp.resampling import resampled_length, to_common_rate
+from spallbench.errors import InputError
+from spallbench.models.orders.features import Kinematics
+
+_OTHER_SPEED = 0.05  # beyond this share, a detector's healthy level no longer holds
+
+
+def diagnose_windows(
+    predictor: Predictor, measured: Measurement, rpm: float | None, orders: list[FaultOrders | None]
+) -> Diagnosis:
+    manifest = predictor.manifest
+    assert manifest.fs and manifest.window
+    fs, window, count = manifest.fs, manifest.window, measured.samples.shape[1]
+    if not 1e-2 <= measured.fs / fs <= 1e3 or count * fs / measured.fs > MOST_SAMPLES:
+        raise InputError(
+            f"A rate of {measured.fs:g} Hz is too far from the model's {fs:g} Hz. Check --fs."
+        )
+    length = resampled_length(count, measured.fs, fs)
+    turns = 60 * fs / np.array([(rpm or np.nan) * c.speed_ratio for c in manifest.channels])
+    if manifest.revolutions and rpm and orders[0]:
+        if reason := obstacle(length, fs, rpm * manifest.channels[0].speed_ratio, orders[0]):
+            return undecided(reason)
+        window = min(max(window, int(manifest.revolutions * turns.max())), length)
+    if length < window:
+        return undecided(f"it is shorter than the model's window of {window / fs:.3g} s")
+    samples = np.stack([to_common_rate(row, measured.fs, fs) for row in measured.samples])
+    windows = (
+        samples[:, : length // window * window].reshape(len(samples), -1, window).swapaxes(0, 1)
+    )
+    windows = np.delete(windows, constant_windows(windows), axis=0)
+    if not len(windows):
+        return undecided("the signal is constant, as from a dead sensor")
+    bearings = np.array([own or [np.nan] * 4 for own in orders])
+    kinematics = Kinematics(
+        np.tile(turns, (len(windows), 1)), np.tile(bearings, (len(windows), 1, 1))
+    )
+    outputs = predictor(windows, kinematics)
+    if manifest.alarm:
+        names_part = manifest.head.kind == "deviations"
+        found = _detect(outputs.scores, manifest.alarm, window / turns[0] if names_part else 0)
+    else:
+        assert manifest.calibration
+        found = _classify(predictor, manifest.calibration, windows, outputs)
+    return replace(found, notes=_notes(manifest, measured.fs, rpm))
+
+
+def _classify(
+    predictor: Predictor, calibration: Calibration, windows: np.ndarray, outputs: Outputs
+) -> Diagnosis:
+    """A class needs the votes of more than half of the windows."""
+    classes = predictor.manifest.classes
+    held = opinions(outputs.scores, spaces(windows, outputs), calibration, predictor.arrays)
+    ballots = np.where(held.unsure | held.unfamiliar, -1, held.probabilities.argmax(axis=1))
+    tally = Counter(ballots.tolist()).most_common()
+    votes: Counter[str] = Counter()
+    for choice, count in tally:
+        votes[[*classes, UNCERTAIN][choice]] += count
+    mean = held.probabilities.mean(axis=0)
+    # An unfamiliar window supports no class, however sure the model is of it.
+    support = (held.probabilities * ~held.unfamiliar[:, None]).mean(axis=0)
+    facts = {"votes": dict(votes), "probabilities": dict(zip(classes, mean.tolist(), strict=True))}
+    winner, count = tally[0]
+    if winner < 0 or 2 * count <= len(windows):
+        reason = (
+            "it is unlike the data that the model was trained on"
+            if 2 * held.unfamiliar.sum() >= (ballots < 0).sum() > len(windows) / 3
+            else "the windows disagree, or the model is unsure of them"
+        )
+        return Diagnosis(UNCERTAIN, float(support.max()), reason=reason, **facts)  # type: ignore[arg-type]
+    label, faults = classes[winner], predictor.manifest.faults[winner]
+    verdict = label if faults is None else next(iter(faults), "healthy")
+    return Diagnosis(verdict, float(support[winner]), faults or [], label=label, **facts)  # type: ignore[arg-type]
+
+
+def _detect(evidence: np.ndarray, alarm: Alarm, revolutions: float) -> Diagnosis:
+    """As in its run: a snapshot goes by its mean, and any other recording by flags in a row."""
+    if not np.isfinite(evidence).all():
+        return undecided("the detector's score is not finite; check the signal's unit")
+    scores = evidence.max(axis=1)
+    flagged = scores > alarm.threshold
+    if alarm.consecutive:
+        runs = np.lib.stride_tricks.sliding_window_view(scores, min(alarm.consecutive, len(scores)))
+        score, behind = float(runs.min(axis=1).max()), evidence[flagged]
+    else:
+        score, behind = float(evidence.mean(axis=0).max()), evidence
+    anomalous = score > alarm.threshold
+    part = failing_part(behind.mean(axis=0), revolutions) if anomalous else None
+    return Diagnosis(
+        "anomalous" if anomalous else "normal",
+        float(np.mean(flagged == anomalous)),
+        [part] if part else [],
+        votes=dict(Counter(np.where(flagged, "anomalous", "normal").tolist()).most_common()),
+        score=score,
+        threshold=alarm.threshold,
+    )
+
+
+def _notes(manifest: Manifest, fs: float, rpm: float | None) -> list[str]:
+    assert manifest.fs
+    notes = [f"resampled from {fs:g} to {manifest.fs:g} Hz"] * (fs != manifest.fs)
+    if fs < 0.8 * manifest.fs:
+        notes.append(f"the model was trained with frequencies above this file's {fs / 2:g} Hz")
+    if manifest.alarm and manifest.rpm and rpm and abs(rpm / manifest.rpm - 1) > _OTHER_SPEED:
+        notes.append(f"the detector knows healthy running at {manifest.rpm:g} rpm only")
+    return notes

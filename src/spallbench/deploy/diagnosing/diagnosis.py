@@ -1,0 +1,60 @@
+"""What a diagnosis says."""
+
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+UNCERTAIN = "uncertain"
+
+
+@dataclass(frozen=True)
+class Line:
+    """The clearest line near a part's fault order, which may be mere noise."""
+
+    part: str
+    expected_order: float
+    order: float  # of the refined speed
+    hz: float
+    harmonics_db: list[float]  # the first three, over the envelope spectrum's floor
+    depth: float  # the share by which they modulate the envelope
+    band_hz: list[float]  # that was demodulated
+
+
+@dataclass(frozen=True)
+class Spectrum:
+    """Of the envelope, in the band where the verdict's line is clearest."""
+
+    orders: np.ndarray
+    depths: np.ndarray
+    band_hz: list[float]
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    verdict: str
+    confidence: float  # in the verdict; under `uncertain`, in the best guess, or 0 without one
+    faults: list[str] = field(default_factory=list)  # every part found, the surest first
+    reason: str | None = None  # why it is uncertain
+    file: str | None = None
+    label: str | None = None  # the class of a run's classifier
+    probabilities: dict[str, float] = field(default_factory=dict)
+    votes: dict[str, int] = field(default_factory=dict)  # of the windows
+    score: float | None = None  # of a detector
+    threshold: float | None = None
+    rpm: float | None = None
+    rpm_refined: bool = False  # False: as stated, since the signal does not show the speed
+    lines: list[Line] = field(default_factory=list)
+    seconds: float = 0.0
+    model: str = ""
+    notes: list[str] = field(default_factory=list)
+    spectrum: Spectrum | None = field(default=None, repr=False)
+
+    def as_json(self) -> dict[str, Any]:
+        record = asdict(replace(self, spectrum=None))
+        del record["spectrum"]
+        return {"file": self.file} | record
+
+
+def undecided(reason: str) -> Diagnosis:
+    return Diagnosis(UNCERTAIN, 0.0, reason=reason)

@@ -1,0 +1,81 @@
+"""The evidence that a person can check: the refined speed, and each part's line."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from spallbench.deploy.diagnosing.diagnosis import Diagnosis, Line, Spectrum
+from spallbench.dsp.flatness import constant_windows
+from spallbench.dsp.kinematics import PARTS, FaultOrders
+from spallbench.dsp.order_evidence import (
+    FEWEST_REVOLUTIONS,
+    OrderEvidence,
+    order_evidence,
+    shortest_turn,
+)
+
+_MOST_REVOLUTIONS = 320  # in a window; the speed is refined for each
+_DECIBELS = 10 / np.log(10)
+
+
+def obstacle(length: int, fs: float, rpm: float, orders: FaultOrders) -> str | None:
+    """Why such a recording cannot show fault lines."""
+    turn = 60 * fs / rpm
+    if length < FEWEST_REVOLUTIONS * turn:
+        return (
+            f"it holds {length / turn:.1f} revolutions at {rpm:g} rpm, and {FEWEST_REVOLUTIONS} "
+            f"are needed; record {60 * 60 / rpm:.2g} s or more"
+        )
+    if turn < shortest_turn(orders):
+        return (
+            f"a rate of {fs:g} Hz is too low for this bearing at {rpm:g} rpm; record at "
+            f"{shortest_turn(orders) * rpm / 60:.0f} Hz or more"
+        )
+    return None
+
+
+def order_windows(samples: np.ndarray, turn: float) -> np.ndarray:
+    """Equal windows that cover the vector, but for those of a dead sensor."""
+    count = int(np.ceil(len(samples) / turn / _MOST_REVOLUTIONS))
+    windows = samples[: len(samples) // count * count].reshape(count, -1)
+    return np.delete(windows, constant_windows(windows[:, None]), axis=0)
+
+
+def with_lines(
+    found: Diagnosis, evidence: OrderEvidence, fs: float, rpm: float, orders: FaultOrders
+) -> Diagnosis:
+    ratio, envelopes = evidence.speed.ratio, evidence.envelopes
+
+    def view_of(part: str) -> int:
+        """The mean of all views has no band of its own; the whole band stands for it."""
+        return evidence.families[part].view % len(envelopes.bands)
+
+    lines = [
+        Line(
+            part=part,
+            expected_order=orders.impact_order(part),
+            order=family.order / ratio,
+            hz=family.order * rpm / 60,
+            harmonics_db=(_DECIBELS * family.levels).tolist(),
+            depth=evidence.depths[part],
+            band_hz=(fs * envelopes.bands[view_of(part)]).tolist(),
+        )
+        for part, family in evidence.families.items()
+    ]
+    named: Sequence[str] = [part for part in found.faults if part in PARTS]
+    view = view_of(named[0]) if named else 0
+    spectra, band = envelopes.spectra, (fs * envelopes.bands[view]).tolist()
+    spectrum = Spectrum(spectra.orders / ratio, np.sqrt(spectra.power[view]), band)
+    refined = evidence.speed.confirmed
+    return replace(found, rpm=rpm * ratio, rpm_refined=refined, lines=lines, spectrum=spectrum)
+
+
+def with_lines_if_any(
+    found: Diagnosis, samples: np.ndarray, fs: float, rpm: float, orders: FaultOrders
+) -> Diagnosis:
+    """For a model that does not look at them itself; from the first window."""
+    turn = 60 * fs / rpm
+    if obstacle(len(samples), fs, rpm, orders) or not len(windows := order_windows(samples, turn)):
+        return found
+    return with_lines(found, order_evidence(windows[0], turn, orders), fs, rpm, orders)

@@ -1,0 +1,67 @@
+"""A classifier's confidence and its limits of familiarity, from training and validation windows."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import optimize, special
+
+from spallbench.deploy.bundles.familiarity import Cloud, spaces
+from spallbench.deploy.bundles.manifest import Calibration
+from spallbench.deploy.bundles.predictor import Predictor
+from spallbench.models.orders.features import Kinematics
+from spallbench.windows.datamodule import Batches
+
+LEAST_CONFIDENCE = 0.9  # the tutorial's
+_FAMILIAR_SHARE = 0.99  # of the validation windows
+
+
+class Observed(NamedTuple):
+    scores: np.ndarray
+    points: dict[str, np.ndarray]
+    labels: np.ndarray
+
+
+def observe(predictor: Predictor, batches: Batches, labels: np.ndarray) -> Observed:
+    scores, points = [], []
+    for batch in batches:
+        windows, fs = batch.signal.numpy(), predictor.manifest.fs
+        outputs = predictor(windows, Kinematics(fs / batch.shaft_hz.numpy(), batch.orders.numpy()))
+        scores.append(outputs.scores)
+        points.append(spaces(windows, outputs))
+    joined = {space: np.concatenate([own[space] for own in points]) for space in points[0]}
+    return Observed(np.concatenate(scores), joined, labels)
+
+
+def calibrate(
+    training: Observed, validation: Observed, used: tuple[str, ...]
+) -> tuple[Calibration, dict[str, np.ndarray]]:
+    """`used` names the spaces in which distance counts. The arrays belong in the bundle."""
+    limits, arrays = {}, {}
+    for space in used:
+        cloud = Cloud.around(training.points[space], training.labels)
+        distances = cloud.distances(validation.points[space], validation.scores.argmax(axis=1))
+        limits[space] = float(np.quantile(distances, _FAMILIAR_SHARE, method="higher"))
+        arrays |= {f"{space}.{name}": array for name, array in cloud._asdict().items()}
+    calibration = Calibration(
+        temperature=fitted_temperature(validation.scores, validation.labels),
+        least_confidence=LEAST_CONFIDENCE,
+        distance_limits=limits,
+    )
+    return calibration, arrays
+
+
+def fitted_temperature(scores: np.ndarray, labels: np.ndarray) -> float:
+    """Temperature scaling (Guo et al. 2017), with Platt's targets.
+
+    Those grant n windows a certainty of (n + 1) / (n + 2), so that a validation set without an
+    error does not drive the temperature to zero.
+    """
+    count, classes = scores.shape
+    targets = np.full(scores.shape, 1 / (count + 2) / (classes - 1))
+    targets[np.arange(count), labels] = (count + 1) / (count + 2)
+
+    def loss(log_temperature: float) -> float:
+        scaled = scores.astype(np.float64) / np.exp(log_temperature)
+        return -np.sum(targets * special.log_softmax(scaled, axis=1))
+
+    return float(np.exp(optimize.minimize_scalar(loss, bounds=(-10, 10)).x))

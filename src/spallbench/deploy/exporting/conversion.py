@@ -1,0 +1,84 @@
+"""Each family's fitted model in a portable form."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from spallbench.deploy.bundles.manifest import Step
+from spallbench.deploy.bundles.predictor import MATRIX_MACHINES, TRANSFORMS
+from spallbench.deploy.exporting.graphs import detector_graph
+from spallbench.errors import InputError
+from spallbench.models.detectors.envelope import Envelope
+from spallbench.models.orders.features import OrderFeatures
+from spallbench.models.orders.order_net import OrderNet
+from spallbench.modules.detection import Detection, signals_of
+from spallbench.modules.estimator_state import to_arrays
+from spallbench.modules.fit_once import FitOnce
+from spallbench.windows.datamodule import Batch
+
+SAMPLES, NETWORK = Step(kind="samples"), Step(kind="network")
+
+
+class Portable(NamedTuple):
+    input: Step
+    head: Step
+    arrays: dict[str, np.ndarray]
+    graph: bytes | None = None
+
+
+def portable_detector(module: Detection, examples: Batch) -> Portable:
+    detector = module.network
+    if type(detector) is Envelope:
+        arrays = {f"head.{name}": values for name, values in module.arrays().items()}
+        return Portable(Step(kind="fault_lines"), Step(kind="deviations"), arrays)
+    graph = detector_graph(detector, module.plan.scoring, signals_of(examples))
+    return Portable(SAMPLES, NETWORK, {}, graph.SerializeToString())
+
+
+def portable_estimator(module: FitOnce) -> Portable:
+    transform, estimator = module.transform, module.estimator
+    orders = type(transform) is OrderFeatures
+    step = Step(kind="orders") if orders else _own_step(transform, TRANSFORMS)
+    if not step:
+        raise _not_portable(transform, "it is not one of spallbench's own inputs")
+    arrays = to_arrays("scaler", module.scaler) if module.scaler else {}
+    if type(estimator) is OrderNet:
+        return Portable(step, Step(kind="perceptrons"), arrays | perceptron_arrays(estimator))
+    if head := _own_step(estimator, MATRIX_MACHINES):
+        return Portable(step, head, arrays | to_arrays("head", estimator))
+    if module.model.matrices:
+        raise _not_portable(estimator, "it is a third party's, and takes matrices")
+    has_probabilities = hasattr(estimator, "predict_proba")
+    head = Step(kind="estimator", parameters={"gives_probabilities": has_probabilities})
+    return Portable(step, head, arrays, _estimator_graph(estimator, has_probabilities))
+
+
+def perceptron_arrays(net: OrderNet) -> dict[str, np.ndarray]:
+    return {f"head.{name}": array for name, array in net.perceptrons()._asdict().items()}
+
+
+def _own_step(thing: Any, names: tuple[str, ...]) -> Step | None:
+    kind = type(thing)
+    own = kind.__module__.startswith("spallbench.") and kind.__name__ in names
+    return Step(kind=kind.__name__, parameters=thing.get_params()) if own else None
+
+
+def _estimator_graph(estimator: Any, has_probabilities: bool) -> bytes:
+    from skl2onnx import convert_sklearn
+    from skl2onnx.common.data_types import FloatTensorType
+
+    options = {"zipmap": False} | ({} if has_probabilities else {"raw_scores": True})
+    try:
+        inputs = [("inputs", FloatTensorType([None, estimator.n_features_in_]))]
+        graph = convert_sklearn(estimator, "estimator", inputs, options={id(estimator): options})
+    except Exception as error:  # each of skl2onnx's converters fails in its own way
+        cause = str(error).partition("\n")[0].rstrip(".")[:200]
+        raise _not_portable(estimator, f"skl2onnx cannot convert it ({cause})") from error
+    return graph.SerializeToString()
+
+
+def _not_portable(thing: object, reason: str) -> InputError:
+    return InputError(
+        f"{type(thing).__name__} has no form as ONNX or plain arrays: {reason}. A pickle would "
+        "not outlive its library's version, so export a run of another model."
+    )

@@ -1,0 +1,78 @@
+"""What a bundle must know of its run's data."""
+
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from spallbench.deploy.bundles.manifest import Alarm, Channel, Manifest
+from spallbench.deploy.exporting.conversion import Portable
+from spallbench.dsp.kinematics import PARTS, FaultOrders
+from spallbench.runs.finished import FinishedFold
+from spallbench.settings.models import DetectorSettings, EstimatorSettings
+from spallbench.windows.datamodule import WindowDataModule
+
+
+def describe(finished: FinishedFold, windows: WindowDataModule, form: Portable) -> Manifest:
+    settings, catalog, model = finished.settings, windows.catalog, finished.settings.model
+    fs, count = catalog.recordings["fs"][0], len(catalog.samples)
+    rows = np.unique(windows.training_windows(0).row)
+    signals = catalog.signals[(rows[:, None] * count + np.arange(count)).ravel()]
+    shaft_hz = signals["shaft_hz"].to_numpy().reshape(-1, count)
+    is_detector = isinstance(model, DetectorSettings)
+    return Manifest(
+        task="detection" if is_detector else "classes",
+        model=model.name,
+        trained_on=settings.data.name,
+        simulated=settings.data.simulated,
+        classes=[] if is_detector else catalog.classes,
+        faults=[] if is_detector else [_parts(catalog.signals, name) for name in catalog.classes],
+        fs=fs,
+        window=windows.length,
+        revolutions=windows.length / fs * shaft_hz.min() if form.input.kind == "orders" else None,
+        rpm=60 * shaft_hz[0, 0] if np.ptp(shaft_hz[:, 0]) == 0 else None,
+        channels=[
+            _channel(signals.gather_every(count, n), np.median(shaft_hz[:, n] / shaft_hz[:, 0]))
+            for n in range(count)
+        ],
+        scaling=model.scaling if isinstance(model, EstimatorSettings) else "none",
+        input=form.input,
+        head=form.head,
+        alarm=_alarm(finished, catalog.life_marks is not None),
+        origin=_origin(finished),
+    )
+
+
+def _parts(signals: pl.DataFrame, label: str) -> list[str] | None:
+    """None unless the whole class has the same faults, and all are in a bearing."""
+    first, *others = signals.filter(label=label)["faults"].to_list()
+    if first is None or set(first) - set(PARTS) or any(faults != first for faults in others):
+        return None
+    return [part for part in PARTS if part in first]
+
+
+def _channel(signals: pl.DataFrame, speed_ratio: float) -> Channel:
+    first, *others = signals.select(FaultOrders._fields).unique().rows()
+    return Channel(
+        name=signals["channel"][0],
+        speed_ratio=np.nan_to_num(speed_ratio, nan=1),
+        orders=None if others or None in first else FaultOrders(*first),
+    )
+
+
+def _alarm(finished: FinishedFold, is_run: bool) -> Alarm | None:
+    model = finished.settings.model
+    if not isinstance(model, DetectorSettings):
+        return None
+    consecutive = None if is_run else model.alarm.consecutive
+    return Alarm(threshold=finished.record["threshold"], consecutive=consecutive)
+
+
+def _origin(finished: FinishedFold) -> dict[str, Any]:
+    return {
+        "run": finished.run.folder.name,
+        "fit": finished.run.result["fit"],
+        "fold": finished.number,
+        "spallbench": version("spallbench"),
+    }

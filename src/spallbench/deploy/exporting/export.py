@@ -1,0 +1,190 @@
+"""One export: convert, check against the run, compress, calibrate and measure."""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+from statistics import median
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+import torch
+
+from spallbench.deploy.bundles.archive import Bundle, packed
+from spallbench.deploy.bundles.familiarity import opinions
+from spallbench.deploy.bundles.predictor import Predictor
+from spallbench.deploy.exporting import conversion
+from spallbench.deploy.exporting.calibration import Observed, calibrate, observe
+from spallbench.deploy.exporting.compression import compressed
+from spallbench.deploy.exporting.conversion import NETWORK, SAMPLES, Portable
+from spallbench.deploy.exporting.describing import describe
+from spallbench.deploy.exporting.graphs import classifier_graph
+from spallbench.deploy.exporting.options import Compression
+from spallbench.errors import InputError
+from spallbench.models.orders.features import Kinematics
+from spallbench.modules.batch_norm import remeasure_batch_norm
+from spallbench.modules.detection import Detection
+from spallbench.modules.fit_once import FitOnce
+from spallbench.runs.families import restored_module
+from spallbench.runs.finished import FinishedFold
+from spallbench.runs.hardware import Hardware
+from spallbench.runs.preparation import prepare_again
+from spallbench.scoring.classification import accuracies, confusion_matrix
+from spallbench.windows.datamodule import Batches, WindowDataModule
+
+_MOST_CLOUD_WINDOWS = 4096
+_LEAST_AGREEMENT = 0.99
+_TIMING_SECONDS = 0.3
+
+
+class Figures(NamedTuple):
+    """Of one form of the model. Accuracies are balanced, and None for a detector."""
+
+    name: str
+    size: int  # bytes: the stored weights, or the bundle's file
+    latency: float  # seconds for one window
+    val_accuracy: float | None
+    test_accuracy: float | None
+    agreement: float  # the share of test windows with the run's own prediction
+    uncertain: float | None = None  # the share of test windows
+
+
+class Exported(NamedTuple):
+    bundle: Bundle
+    figures: list[Figures]  # the run first, and the bundle last
+
+
+def export(finished: FinishedFold, options: Compression | None = None) -> Exported:
+    options = options or Compression()
+    options.check(finished.settings.model)
+    return _Export(finished).run(options)
+
+
+class _Export:
+    def __init__(self, finished: FinishedFold) -> None:
+        prepared, fold = prepare_again(finished)
+        self.finished = finished
+        self.windows = WindowDataModule(prepared.catalog, fold.spans, prepared.settings)
+        torch.manual_seed(finished.settings.seed)
+        self.module: Any = restored_module(finished, self.windows).eval()
+        if finished.settings.model.adabn:
+            adapted_to = self.windows.shuffled_test_batches()
+            remeasure_batch_norm(self.module.network, (batch.signal for batch in adapted_to))
+        self.recorded = _recorded_predictions(finished.run.folder, finished.number)
+        self.example = self.windows.test_batch([0])
+        self._prepared_again = lambda: WindowDataModule(
+            prepared.catalog, fold.spans, prepared.settings
+        )
+
+    def run(self, options: Compression) -> Exported:
+        module, examples = self.module, self.windows.examples()
+        if isinstance(module, Detection):
+            form = conversion.portable_detector(module, examples)
+        elif isinstance(module, FitOnce):
+            form = conversion.portable_estimator(module)
+        else:
+            graph = classifier_graph(module.network, examples.signal, fuse=True)
+            form = Portable(SAMPLES, NETWORK, {}, graph.SerializeToString())
+        bundle, plain = self._bundled(form, "bundle", is_plain=True)
+        figures = [self._figures_of_run(), plain]
+        if words := options.words():
+            # Fine-tuning leaves a data module at its last epoch, so it gets its own.
+            windows, hardware = self._prepared_again(), Hardware("cpu", "32-true")
+            graph = compressed(module.network, graph, options, windows, hardware)
+            form = form._replace(graph=graph.SerializeToString())
+            bundle, changed = self._bundled(form, ", ".join(words), is_plain=False)
+            figures.append(changed)
+        origin = bundle.manifest.origin | {"options": options._asdict()}
+        manifest = bundle.manifest.model_copy(update={"origin": origin})
+        return Exported(bundle._replace(manifest=manifest), figures)
+
+    def _bundled(self, form: Portable, name: str, is_plain: bool) -> tuple[Bundle, Figures]:
+        windows, manifest = self.windows, describe(self.finished, self.windows, form)
+        bundle = Bundle(manifest, form.arrays, form.graph)
+        predictor = Predictor(bundle, torch.get_num_threads())
+        test = self._observed(predictor, windows.predict_dataloader())
+        if manifest.alarm:
+            flagged = test.scores.max(axis=1) > manifest.alarm.threshold
+            predicted = np.where(flagged, "faulty", "healthy")
+        else:
+            predicted = np.array(manifest.classes)[test.scores.argmax(axis=1)]
+        if is_plain:
+            self._require_faithful(test.scores)
+        signal, shaft_hz, orders = (
+            getattr(self.example, n).numpy() for n in ("signal", "shaft_hz", "orders")
+        )
+        kinematics = Kinematics(manifest.fs / shaft_hz, orders)
+        figures = Figures(
+            name,
+            0,
+            seconds_for(lambda: predictor(signal, kinematics)),
+            None,
+            None,
+            float(np.mean(predicted == self.recorded["predicted"].to_numpy())),
+        )
+        if not manifest.alarm:
+            validation = self._observed(predictor, windows.val_dataloader())
+            training = self._observed(predictor, windows.training_sample(_MOST_CLOUD_WINDOWS))
+            # An order model is meant for other machines, whose spectra have other shapes.
+            used = ("features",) if manifest.needs_kinematics else ("features", "spectrum")
+            calibration, arrays = calibrate(training, validation, used)
+            manifest = manifest.model_copy(update={"calibration": calibration})
+            bundle = Bundle(manifest, form.arrays | arrays, form.graph)
+            held = opinions(test.scores, test.points, calibration, arrays)
+            figures = figures._replace(
+                val_accuracy=_accuracy(validation),
+                test_accuracy=_accuracy(test),
+                uncertain=float(np.mean(held.unsure | held.unfamiliar)),
+            )
+        return bundle, figures._replace(size=len(packed(bundle)))
+
+    def _observed(self, predictor: Predictor, batches: Batches) -> Observed:
+        return observe(predictor, batches, self.windows.labels(batches.windows))
+
+    def _require_faithful(self, scores: np.ndarray) -> None:
+        """Against the model itself in full precision: the run may have predicted in bf16."""
+        batch = next(iter(self.windows.predict_dataloader()))
+        with torch.no_grad():
+            own = self.module.predict_step(batch, 0).numpy()
+        scores = scores[: len(own)]
+        if isinstance(self.module, Detection):
+            same = np.isclose(scores, own, rtol=1e-2, atol=1e-2 * np.abs(own).mean()).all(axis=1)
+        else:
+            same = own[np.arange(len(own)), scores.argmax(axis=1)] >= own.max(axis=1) - 0.02
+        if same.mean() < _LEAST_AGREEMENT:
+            raise InputError(
+                f"The converted model differs from the run's on {1 - same.mean():.0%} of the "
+                "windows tried, so no bundle is written. Export a run of another model."
+            )
+
+    @torch.no_grad()
+    def _figures_of_run(self) -> Figures:
+        record = self.finished.record
+        return Figures(
+            "run",
+            sum(array.nbytes for array in self.finished.weights.values()),
+            seconds_for(lambda: self.module.predict_step(self.example, 0)),
+            record.get("val_balanced_accuracy"),
+            record["metrics"].get("balanced_accuracy"),
+            1.0,
+        )
+
+
+def seconds_for(call: Callable[[], object]) -> float:
+    """The median of several calls, after one that warms the caches."""
+    call()
+    times: list[float] = []
+    while sum(times) < _TIMING_SECONDS or len(times) < 3:
+        started = time.perf_counter()
+        call()
+        times.append(time.perf_counter() - started)
+    return median(times)
+
+
+def _accuracy(observed: Observed) -> float:
+    return accuracies(confusion_matrix(observed.labels, observed.scores))["balanced_accuracy"]
+
+
+def _recorded_predictions(folder: Path, fold: int) -> pl.DataFrame:
+    with (folder / "predictions.parquet").open("rb") as file:
+        return pl.read_parquet(file).filter(fold=fold)

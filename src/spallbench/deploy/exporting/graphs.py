@@ -1,0 +1,155 @@
+"""PyTorch networks as ONNX graphs, and making those smaller."""
+
+import logging
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+import onnx
+import onnxscript
+import torch
+from onnx import helper, numpy_helper
+from onnx_ir.passes.common import ClearMetadataAndDocStringPass
+from onnxruntime import quantization
+from torch import nn
+
+from spallbench.errors import InputError
+from spallbench.models.detectors.detector import Detector, Signals
+from spallbench.models.networks.weighted_vote import WeightedVote
+
+_OPSET = 20
+_SMALLEST_WEIGHTS = 64  # smaller constants are not worth a loss of precision
+
+
+def classifier_graph(network: nn.Module, windows: torch.Tensor, fuse: bool) -> onnx.ModelProto:
+    """From any number of `windows` to `scores` and `features`."""
+    example = windows[[0] * 3]  # a size of 1 would be taken for a constant
+    return _graph(
+        _WithFeatures(network),
+        (example,),
+        fuse,
+        input_names=["windows"],
+        output_names=["scores", "features"],
+        dynamic_shapes=({0: torch.export.Dim.DYNAMIC},),
+    )
+
+
+def detector_graph(
+    detector: Detector, scoring: dict[str, float], signals: Signals
+) -> onnx.ModelProto:
+    """From one window, which is often a whole snapshot, to `scores`."""
+    example = tuple(tensor[:1] for tensor in signals)
+    names = {"input_names": list(Signals._fields), "output_names": ["scores"]}
+    return _graph(_Scoring(detector, scoring), example, True, **names)
+
+
+def with_half_weights(model: onnx.ModelProto) -> onnx.ModelProto:
+    """Stores the weights in fp16. CPUs have no faster path for it, so the sums stay in fp32."""
+    graph = model.graph
+    for tensor in graph.initializer:
+        values = numpy_helper.to_array(tensor)
+        is_weights = values.dtype == np.float32 and values.size >= _SMALLEST_WEIGHTS
+        if is_weights and np.abs(values).max() < np.finfo(np.float16).max:
+            name, stored = tensor.name, f"{tensor.name}.fp16"
+            tensor.CopyFrom(numpy_helper.from_array(values.astype(np.float16), stored))
+            graph.node.insert(
+                0, helper.make_node("Cast", [stored], [name], to=onnx.TensorProto.FLOAT)
+            )
+    return model
+
+
+def with_int8(model: onnx.ModelProto, batches: Iterable[np.ndarray]) -> onnx.ModelProto:
+    """Convolutions and dense layers in 8 bits, with their ranges taken from `batches`."""
+    with TemporaryDirectory() as folder, _quietly():
+        onnx.save(model, source := Path(folder, "fp32.onnx"))
+        quantization.quantize_static(
+            source,
+            target := Path(folder, "int8.onnx"),
+            _Feed(batches),
+            op_types_to_quantize=["Conv", "Gemm", "MatMul", "MaxPool", "Relu"],
+            per_channel=True,
+            reduce_range=True,  # processors without VNNI overflow on full 8-bit weights
+            activation_type=quantization.QuantType.QUInt8,
+        )
+        return onnx.load(target)
+
+
+def _graph(module: nn.Module, example: tuple, fuse: bool, **options: Any) -> onnx.ModelProto:
+    try:
+        with _quietly():
+            program: Any = torch.onnx.export(
+                module.eval(),
+                example,
+                opset_version=_OPSET,
+                optimize=fuse,
+                verbose=False,
+                **options,
+            )
+    except torch.onnx.errors.OnnxExporterError as error:
+        cause = str(error.__cause__ or error).strip().partition("\n")[0].rstrip(".")
+        raise InputError(
+            f"This network has no ONNX form: {cause}. Write its forward pass in PyTorch "
+            "operations alone, with no branch on a tensor's values."
+        ) from error
+    if not fuse:  # the full optimiser is what folds each BatchNorm into the layer before it
+        onnxscript.optimizer.fold_constants(program.model)
+        onnxscript.optimizer.remove_unused_nodes(program.model)
+    # The exporter notes the source lines, and so this machine's paths.
+    ClearMetadataAndDocStringPass()(program.model)
+    return program.model_proto
+
+
+class _WithFeatures(nn.Module):
+    """Also returns what the last dense layer saw; in an ensemble, that of each member."""
+
+    def __init__(self, network: nn.Module) -> None:
+        super().__init__()
+        self.network = network
+        members = network.members.values() if isinstance(network, WeightedVote) else [network]
+        layers = ([m for m in member.modules() if isinstance(m, nn.Linear)] for member in members)
+        self.heads = [dense[-1] for dense in layers if dense]
+
+    def forward(self, windows: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        seen: list[torch.Tensor] = []
+        hooks = [
+            head.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[0].flatten(1)))
+            for head in self.heads
+        ]
+        try:
+            scores = self.network(windows)
+        finally:
+            for hook in hooks:
+                hook.remove()
+        return scores, torch.cat(seen or [scores], dim=1)
+
+
+class _Scoring(nn.Module):
+    def __init__(self, detector: Detector, scoring: dict[str, float]) -> None:
+        super().__init__()
+        self.detector, self.scoring = detector, scoring
+
+    def forward(self, *signals: torch.Tensor) -> torch.Tensor:
+        return self.detector.score(self.detector(Signals(*signals)), **self.scoring)
+
+
+class _Feed(quantization.CalibrationDataReader):
+    def __init__(self, batches: Iterable[np.ndarray]) -> None:
+        self._inputs = ({"windows": batch} for batch in batches)
+
+    def get_next(self) -> dict[str, np.ndarray] | None:
+        return next(self._inputs, None)
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """Both libraries warn of their own internals, which no user can act on."""
+    logging.disable(logging.WARNING)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        logging.disable(logging.NOTSET)

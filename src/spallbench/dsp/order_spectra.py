@@ -1,0 +1,98 @@
+"""Spectra of a signal and of its bands' envelopes, along shaft orders and over their own floor."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy import fft
+
+SEGMENT_REVOLUTIONS = 80  # in longer segments, slip and drift would smear the lines
+_TOP = 0.45  # cycles per sample; anti-aliasing filters empty the rest
+_TONE_LIMIT = 3.0  # times the local median amplitude
+_OVERSAMPLING = 3
+_TINY = np.float32(1e-20)
+
+
+class OrderSpectra(NamedTuple):
+    """Power along the last axis. A sine's line is as high as its squared amplitude."""
+
+    power: np.ndarray
+    floor: np.ndarray
+    step: float  # in orders
+    resolution: float
+
+    @property
+    def orders(self) -> np.ndarray:
+        return self.step * np.arange(self.power.shape[-1])
+
+    def index(self, orders: np.ndarray) -> np.ndarray:
+        return np.rint(orders / self.step).astype(int).clip(0, self.power.shape[-1] - 1)
+
+
+class Envelopes(NamedTuple):
+    """Two views of each band, in turn: with its tones cut down, and with a flat spectrum."""
+
+    spectra: OrderSpectra  # of each envelope over its mean, so a line is a depth of modulation
+    bands: np.ndarray  # (views, 2), in cycles per sample; the first is the whole
+    peakedness: np.ndarray  # mean square over squared mean; 4 / pi for noise
+
+
+def envelope_spectra(samples: np.ndarray, turn: float, top: float, narrowest: float) -> Envelopes:
+    """`turn` is a revolution in samples. `top` and the `narrowest` band are in orders."""
+    revolutions = len(samples) / turn
+    spectrum = fft.rfft(samples)
+    size = np.abs(spectrum) + _TINY
+    # Tones, as of gears and drives, beat against each other and would fill the envelope.
+    limited = np.minimum(size, _TONE_LIMIT * running_median(size, max(round(4 * revolutions), 32)))
+    views = spectrum / size * np.stack([limited, np.ones_like(size)])
+    kept = fft.next_fast_len(int(top * revolutions) + 2, real=True)
+    bands, lows, peakedness = _bands(narrowest / turn), [], []
+    for first, end in (bands * len(samples)).astype(int):
+        # The band alone, shifted down, has the same envelope in fewer samples.
+        length = fft.next_fast_len(max(end - first, kept) + kept, real=True)
+        envelope = np.abs(fft.ifft(views[:, first:end], length)) + _TINY
+        envelope = envelope / envelope.mean(axis=1, keepdims=True) - 1
+        lows.append(fft.rfft(envelope, norm="forward")[:, : kept + 1])
+        peakedness.append(1 + envelope.var(axis=1))
+    slow = fft.irfft(np.concatenate(lows), norm="forward")
+    spectra = order_spectra(slow, revolutions, top)
+    return Envelopes(spectra, bands.repeat(2, axis=0), np.concatenate(peakedness))
+
+
+def order_spectra(signals: np.ndarray, revolutions: float, top: float) -> OrderSpectra:
+    """Welch's spectrum along the last axis, up to the order `top`."""
+    length = signals.shape[-1]
+    turn = length / revolutions
+    segment = min(length, round(SEGMENT_REVOLUTIONS * turn))
+    starts = np.linspace(0, length - segment, round(2 * (length - segment) / segment) + 1)
+    padded = fft.next_fast_len(_OVERSAMPLING * segment, real=True)
+    taper = np.hanning(segment).astype(np.float32)
+    step, resolution = turn / padded, turn / segment
+    lines = [
+        fft.rfft(signals[..., start : start + segment] * taper, padded)[..., : int(top / step)]
+        for start in starts.astype(int)
+    ]
+    power = np.square(2 * np.abs(lines) / taper.sum()).mean(axis=0) + _TINY
+    floor = running_median(power, round(max(1, 24 * resolution) / step))
+    return OrderSpectra(power, floor, step, resolution)
+
+
+def running_median(values: np.ndarray, width: int) -> np.ndarray:
+    """Along the last axis: the medians of half-overlapping blocks, joined by straight lines."""
+    length = values.shape[-1]
+    width = min(width, length)
+    hop = max(width // 2, 1)
+    blocks = sliding_window_view(values, width, axis=-1)[..., ::hop, :]
+    medians = np.partition(blocks, width // 2, axis=-1)[..., width // 2]
+    last = medians.shape[-1] - 1
+    place = ((np.arange(length, dtype=np.float32) - width / 2) / hop).clip(0, last)
+    below = place.astype(int)
+    share = place - below.astype(np.float32)
+    return medians[..., below] * (1 - share) + medians[..., np.minimum(below + 1, last)] * share
+
+
+def _bands(narrowest: float) -> np.ndarray:
+    """The whole, its two highest quarters, and octaves that overlap by half."""
+    parts = [(0.75, 1), (0.5, 0.75), *((2 ** (-1 - k / 2), 2 ** (-k / 2)) for k in range(10))]
+    wide = [(low, high) for low, high in parts if _TOP * (high - low) >= narrowest]
+    return _TOP * np.array([(1 / 16, 1), *wide])

@@ -1,0 +1,36 @@
+"""Magnitude pruning, and fine-tuning that keeps the pruned weights at zero."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import nn
+
+from spallbench.modules.classifier import Classifier
+from spallbench.settings import TrainerSettings
+
+
+@torch.no_grad()
+def prune(network: nn.Module, share: float) -> None:
+    """Zeroes that share of each kernel and matrix, smallest first. Biases and norms stay."""
+    for weights in _prunable(network):
+        if count := int(share * weights.numel()):
+            sizes = weights.abs()
+            weights[sizes <= sizes.flatten().kthvalue(count).values] = 0
+
+
+class PrunedClassifier(Classifier):
+    """PyTorch's own pruning works through hooks, which layers that borrow weights never call."""
+
+    def __init__(self, network: nn.Module, recipe: TrainerSettings, counts: np.ndarray) -> None:
+        super().__init__(network, recipe, counts)
+        self._zeros = [weights == 0 for weights in _prunable(network)]
+
+    @torch.no_grad()
+    def on_train_batch_end(self, outputs: Any, batch: Any, batch_idx: int) -> None:
+        for weights, zeros in zip(_prunable(self.network), self._zeros, strict=True):
+            weights.masked_fill_(zeros.to(weights.device), 0)
+
+
+def _prunable(network: nn.Module) -> list[nn.Parameter]:
+    return [weights for weights in network.parameters() if weights.ndim > 1]

@@ -1,0 +1,77 @@
+"""A finished run, brought back: its settings and fitted weights."""
+
+from pathlib import Path
+from typing import Any, NamedTuple
+from zipfile import BadZipFile
+
+import numpy as np
+from yaml import YAMLError
+
+from spallbench.errors import InputError, listed
+from spallbench.runs.folder import FORMAT, Run, read_run
+from spallbench.settings import Settings, parse_settings
+
+
+class FinishedFold(NamedTuple):
+    run: Run
+    settings: Settings
+    number: int
+    weights: dict[str, np.ndarray]
+
+    @property
+    def record(self) -> dict[str, Any]:
+        """Its entry in result.json."""
+        return next(fold for fold in self.run.result["folds"] if fold["fold"] == self.number)
+
+
+def open_run(folder: Path) -> Run:
+    try:
+        run = read_run(folder.expanduser().resolve())
+        status, newer = run.result["status"], run.result["format"] > FORMAT
+    except (FileNotFoundError, NotADirectoryError) as error:
+        raise InputError(
+            f"{folder} is not a run folder. Give one of those in <output_dir>/runs/."
+        ) from error
+    except (ValueError, KeyError, TypeError, YAMLError) as error:
+        raise InputError(f"The record in {folder} is damaged. Train it again.") from error
+    if newer:
+        raise InputError(f"{folder} was written by a later spallbench. Upgrade this one.")
+    if status != "ok":
+        raise InputError(f"The run {folder} has no model: it {status}. {run.result['reason']}")
+    return run
+
+
+def fold_numbers(run: Run) -> list[int]:
+    return [fold["fold"] for fold in run.result["folds"]]
+
+
+def open_fold(run: Run, number: int | None, option: str) -> FinishedFold:
+    """`option` is how the user chooses among several folds."""
+    numbers = fold_numbers(run)
+    if number is None and len(numbers) == 1:
+        number = numbers[0]
+    if number is None or number not in numbers:
+        raise InputError(
+            f"{run.folder} has a model for each of the folds {listed(numbers)}. "
+            f"Choose one with {option}{numbers[0]}."
+        )
+    path = run.folder.parent.parent / "fits" / run.result["fit"] / f"fold{number}" / "weights.npz"
+    try:
+        with path.open("rb") as file:
+            weights = dict(np.load(file))
+    except (FileNotFoundError, EOFError, ValueError, BadZipFile) as error:
+        raise InputError(
+            f"The weights {path} are missing or damaged. Keep fits/ beside runs/, or train again."
+        ) from error
+    return FinishedFold(run, parse_settings(run.config), number, weights)
+
+
+def sources_of(settings: Settings, fold: int) -> dict[str, FinishedFold]:
+    """The runs that `transfer` names, by its keys. Where they have folds, each takes its own."""
+    found = {}
+    for key, folder in settings.transfer.sources().items():
+        run, number = open_run(Path(folder)), settings.transfer.fold
+        if number is None and len(fold_numbers(run)) > 1:
+            number = fold
+        found[key] = open_fold(run, number, "transfer.fold=")
+    return found

@@ -1,0 +1,28 @@
+"""What an earlier run saw of a job's test set. No audit of the job's own split would show it."""
+
+import polars as pl
+
+from spallbench.datasets.catalog import Catalog
+from spallbench.splits.planning import Fold
+
+
+def stretches_of(catalog: Catalog, fold: Fold) -> pl.DataFrame:
+    """A row for each span and channel. `new` marks the bearings that only the test set has."""
+    signals = catalog.signals.select("recording", "digest", "rig", "bearing")
+    return fold.spans.join(signals, on="recording").with_columns(
+        pl.col("bearing").str.strip_prefix("test:"),
+        new=pl.col("bearing").is_in(fold.held_out["bearings"]),
+    )
+
+
+def seen_earlier(own: pl.DataFrame, earlier: pl.DataFrame) -> list[str]:
+    """The test recordings of `own` whose samples, or whose new bearings, are in `earlier`."""
+    test = own.filter(role="test")
+    # What this job trains on too, as under split=random, is in its audit.
+    trained = own.filter(pl.col("role") != "test")
+    earlier = earlier.join(trained, on=["digest", "start", "stop"], how="anti")
+    samples = test.join(earlier, on="digest").filter(
+        pl.col("start") < pl.col("stop_right"), pl.col("start_right") < pl.col("stop")
+    )
+    bearings = test.filter("new").join(earlier, on=["rig", "bearing"], how="semi")
+    return sorted({*samples["recording"], *bearings["recording"]})

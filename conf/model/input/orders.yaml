@@ -1,3 +1,3 @@
 # Envelope lines at the bearing's fault orders. It needs the shaft speed, and a long window.
 _target_: spallbench.models.orders.features.OrderFeatures
-scaler: per_entry  # fitted on the training windows; or overall, none
+scaler: none  # as order_net needs; for other estimators, per_entry

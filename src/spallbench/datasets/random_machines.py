@@ -22,7 +22,7 @@ _FAINT, _DAMAGED = (-18, -4), (0, 24)
 # one band and overall. These bound what the sound bearings of CWRU and IMS show.
 _BREATHING = {
     "inner": (0.35, 0.2, 0.17),
-    "outer": (0.6, 0.45, 0.15),
+    "outer": (0.6, 0.42, 0.15),
     "ball": (0.1, 0.1, 0.05),
     "cage": (0.45, 0.7, 0.28),
 }
@@ -46,7 +46,7 @@ def random_machine(seed: int, faults: tuple[str, ...] | None = None) -> Machine:
 
 
 def _random_faults(chance: np.random.Generator) -> tuple[str, ...]:
-    kind = chance.choice(["healthy", "single", "compound", OTHER], p=[0.32, 0.5, 0.1, 0.08])
+    kind = chance.choice(["healthy", "single", "compound", OTHER], p=[0.3, 0.48, 0.14, 0.08])
     if kind in ("healthy", OTHER):
         return (OTHER,) * (kind == OTHER)
     count = 1 if kind == "single" else chance.choice([2, 3], p=[0.85, 0.15])
@@ -66,7 +66,7 @@ class _Rig:
         length = min(self._between(12, 330) * self.turn, _MOST_SAMPLES)
         self.length = fft.next_fast_len(int(length), real=True)
         self.revolutions = self.length / self.turn
-        drift = self._between(1e-4, 5e-3) * self._wander(self._between(30, 300))
+        drift = self._between(2e-5, 1e-2) * self._wander(self._between(30, 300))
         self.angle = np.cumsum(1 + drift) / self.turn  # in revolutions
         self.slip = 1 + np.clip(chance.normal(-0.002, 0.005), -0.015, 0.015)
         self.frequencies = fft.rfftfreq(self.length).astype(np.float32)
@@ -80,10 +80,10 @@ class _Rig:
         rest = self._breathing(rest)
         for source, strengths in self._disturbances():
             rest = rest + self._heard(source, rest, chance.uniform(*strengths))
-        # The parts of a compound fault are alike in strength, or one would hide the other.
+        # The parts of a compound fault differ by little, or one would hide the other.
         strength = _DAMAGED[0] + np.ptp(_DAMAGED) * chance.beta(1, 1.5)
         spectrum = rest + sum(
-            self._heard(self._fault(part), rest, max(strength - chance.uniform(0, 4), _DAMAGED[0]))
+            self._heard(self._fault(part), rest, max(strength - chance.uniform(0, 8), _DAMAGED[0]))
             for part in faults
         )
         if self._maybe(0.3):  # the sensor's or recorder's band ends early
@@ -129,8 +129,11 @@ class _Rig:
     def _fault(self, part: str) -> np.ndarray:
         if part != OTHER:
             return self._impacts_of(part, rough=True)
-        if self._maybe(0.5):
+        if self._maybe(0.35):
             return self._stray_knocks()
+        if self._maybe(0.3):  # a valve, a changing load, or a loose cable
+            gate = self._wander(self._between(3, 100))
+            return self._white() * (gate >= np.quantile(gate, self.chance.uniform(0.1, 0.9)))
         own = np.outer([self.orders.impact_order(part) for part in PARTS[:3]], [1 / 3, 1 / 2, 1])
         while np.abs(own / (order := self._between(1.3, 2 * self.orders.bpfi)) - 1).min() < 0.06:
             pass
@@ -147,21 +150,23 @@ class _Rig:
         chance, order, cage = self.chance, self._true_order(part), self._true_order("cage")
         # A spall's edge gives a sharp impact, and a worn patch a burst of noise.
         width = self._between(0.01, 0.2) if self._maybe(0.35 if rough else 0.6) else 0
-        jitter = self._between(3e-4, 0.02 if rough else 0.005)
+        jitter = self._between(5e-5, 0.02 if rough else 0.005)
         if part == "ball":
             # A ball turns its damage towards the races and away again, and loses its rhythm.
             if rough and self._maybe(0.3):
                 jitter, width = 0.2, self._between(0.02, 0.5)
             elif rough:
-                jitter = self._between(2e-3, 0.06)
-            contact = np.exp(chance.uniform(0, 1) * self._wander(self._between(1, 30)))
-            train = self._impacts(order, jitter, width, second=chance.uniform(0.3, 1))
-            return train * contact * self._load_zone(cage, self._between(0.2, 6))
+                jitter = (
+                    self._between(2e-4, 0.06) if self._maybe(0.6) else chance.uniform(0.02, 0.07)
+                )
+            contact = np.exp(chance.uniform(0, 1.3) * self._wander(self._between(1, 60)))
+            train = self._impacts(order, jitter, width, second=min(chance.uniform(0.3, 1.3), 1))
+            return train * contact * self._load_zone(cage, self._between(0.05, 6))
         if part == "cage":
             width = self._between(0.002, 0.1) if self._maybe(0.7) else 0
             return self._impacts(order, jitter / 3, width)
         # Unbalance makes the load turn with the shaft, so an outer race is modulated too.
-        depth = self._between(0.15, 5) if part == "inner" else self._between(0.01, 1.5)
+        depth = self._between(0.05, 5) if part == "inner" else self._between(0.01, 1.5)
         unequal_balls = self._load_zone(cage, self._between(0.01, 0.6))
         return self._impacts(order, jitter, width) * self._load_zone(1, depth) * unequal_balls
 
@@ -169,9 +174,9 @@ class _Rig:
         """`jitter` and `width` are shares of the period. Every other impact has size `second`."""
         chance, count = self.chance, int(1.3 * self.revolutions * order) + 4
         periods = np.cumsum(1 + jitter * chance.standard_normal(count)) - chance.uniform(1, 2)
-        periods += self._between(1e-3, 0.03) * chance.standard_normal(count)
+        periods += self._between(2e-4, 0.03) * chance.standard_normal(count)
         times = np.interp(periods / order, self.angle, np.arange(self.length), left=-1, right=-1)
-        sizes = chance.lognormal(sigma=self._between(0.05, 0.7), size=count)
+        sizes = chance.lognormal(sigma=self._between(0.02, 0.7), size=count)
         sizes[::2] *= second
         train = np.bincount(times[times >= 0].astype(int), sizes[times >= 0], self.length)
         if not width:

@@ -20,4 +20,4 @@ def is_only_tones(samples: np.ndarray) -> bool:
     middle = samples[max(len(samples) - _MOST_SAMPLES, 0) // 2 :][:_MOST_SAMPLES].astype(float)
     tapered = (middle - middle.mean()) * np.hanning(len(middle)) ** 2
     power = np.sort(np.abs(np.fft.rfft(tapered)) ** 2)
-    return bool(power[:-_TONE_BINS].sum() < 1e-6 * power.sum())
+    return bool(power[:-_TONE_BINS].sum() < 1e-4 * power.sum())

@@ -34,6 +34,7 @@ class OrderEvidence(NamedTuple):
     families: dict[str, Family]  # apart from the shaft's harmonics
     depths: dict[str, float]  # of each family, in its view
     envelopes: Envelopes
+    chance_level: float  # about the highest score that a family has in noise
 
 
 def highest_line(orders: FaultOrders) -> float:
@@ -49,8 +50,8 @@ def order_evidence(samples: np.ndarray, turn: float, orders: FaultOrders) -> Ord
     """`turn` is a revolution in samples, at the stated speed. The signal's level is ignored."""
     centred = samples - samples.mean(dtype=np.float64)
     centred = (centred / (centred.std() or 1)).astype(np.float32)
-    revolutions, highest = len(samples) / turn, highest_line(orders)
-    envelopes = envelope_spectra(centred, turn, 3.2 * highest + 2, narrowest=2 * highest)
+    revolutions = len(samples) / turn
+    envelopes = envelope_spectra(centred, turn, highest_line(orders))
     tones = order_spectra(centred, revolutions, HARMONICS + 1)
     speed = refine_speed(tones, envelopes.spectra, orders)
     return _Reading(envelopes, speed, orders).evidence(revolutions)
@@ -76,12 +77,11 @@ class _Reading:
         off_shaft = self._apart_from(shaft_lines) if self.speed.confirmed else everywhere
         reach = _SLIP + MOST_ERROR / 2 * (not self.speed.confirmed)
         families = {part: self._family(part, off_shaft, self.speed.ratio, reach) for part in PARTS}
-        apart = {part: self._apart_from_family(part, families[part]) for part in PARTS}
         features = []
         for part, family in families.items():
             # One fault's harmonics and sidebands can fall on another's lines.
             rival = max(set(PARTS[:3]) - {part}, key=lambda other: (families[other].score, other))
-            alone = off_shaft * apart[rival]
+            alone = off_shaft * self._apart_from_family(rival, families[rival], spread=0.004)
             features += [
                 *self._describe(part, family, off_shaft),
                 *self._in_brief(self._family(part, alone, self.speed.ratio, reach), alone),
@@ -89,7 +89,8 @@ class _Reading:
                 *self._in_brief(self._family(part, everywhere, 1, MOST_ERROR), everywhere),
             ]
         cage, ball = families["cage"], families["ball"]
-        unexplained = off_shaft * np.prod(list(apart.values()), axis=0) * (self.grid > 1.2)
+        apart = [self._apart_from_family(part, families[part], spread=0.008) for part in PARTS]
+        unexplained = off_shaft * np.prod(apart, axis=0) * (self.grid > 1.2)
         view, index = np.unravel_index((self.levels * unexplained).argmax(), self.levels.shape)
         peakedness = np.log(self.envelopes.peakedness * np.pi / 4)
         features += [
@@ -109,7 +110,9 @@ class _Reading:
             for part, family in families.items()
         }
         vector = np.array(features, np.float32)
-        return OrderEvidence(vector, self.speed, families, depths, self.envelopes)
+        segments = max(2 * revolutions * self.spectra.resolution - 1, 1)
+        chance_level = 0.7 + 1.3 / np.sqrt(segments)
+        return OrderEvidence(vector, self.speed, families, depths, self.envelopes, chance_level)
 
     def _family(self, part: str, free: np.ndarray, ratio: float, reach: float) -> Family:
         expected = self.orders.impact_order(part) * ratio
@@ -156,11 +159,11 @@ class _Reading:
         near = 1 - self._apart_from(lines, spread=0.005)
         return np.sqrt((self.excess @ (near * free)).clip(0))
 
-    def _apart_from_family(self, part: str, family: Family) -> np.ndarray:
+    def _apart_from_family(self, part: str, family: Family, spread: float) -> np.ndarray:
         sides = self.speed.ratio * self.orders.load_zone_order(part) * np.arange(-2, 3)
         count = 3 if part == "cage" else int(self.grid[-1] / family.order) + 1
         lines = np.add.outer(family.order * np.arange(1, count + 1), np.unique(sides))
-        return self._apart_from(lines.ravel(), spread=0.004)
+        return self._apart_from(lines.ravel(), spread)
 
     def _apart_from(self, lines: np.ndarray, spread: float = 0.001) -> np.ndarray:
         free, half = np.ones(len(self.grid), np.float32), self.spectra.resolution + spread * lines

@@ -8,7 +8,7 @@ from scipy import fft
 
 SEGMENT_REVOLUTIONS = 80  # in longer segments, slip and drift would smear the lines
 _TOP = 0.45  # cycles per sample; anti-aliasing filters empty the rest
-_TONE_LIMIT = 3.0  # times the local median amplitude
+_COMB_TEETH = 5
 _OVERSAMPLING = 3
 _TINY = np.float32(1e-20)
 
@@ -30,23 +30,22 @@ class OrderSpectra(NamedTuple):
 
 
 class Envelopes(NamedTuple):
-    """Two views of each band, in turn: with its tones cut down, and with a flat spectrum."""
+    """Two views of each band, in turn: with lone tones cut down, and with a flat spectrum."""
 
     spectra: OrderSpectra  # of each envelope over its mean, so a line is a depth of modulation
     bands: np.ndarray  # (views, 2), in cycles per sample; the first is the whole
     peakedness: np.ndarray  # mean square over squared mean; 4 / pi for noise
 
 
-def envelope_spectra(samples: np.ndarray, turn: float, top: float, narrowest: float) -> Envelopes:
-    """`turn` is a revolution in samples. `top` and the `narrowest` band are in orders."""
-    revolutions = len(samples) / turn
+def envelope_spectra(samples: np.ndarray, turn: float, highest: float) -> Envelopes:
+    """`turn` is a revolution in samples. The spectra reach three times the `highest` order."""
+    revolutions, top = len(samples) / turn, 3.2 * highest + 2
     spectrum = fft.rfft(samples)
     size = np.abs(spectrum) + _TINY
-    # Tones, as of gears and drives, beat against each other and would fill the envelope.
-    limited = np.minimum(size, _TONE_LIMIT * running_median(size, max(round(4 * revolutions), 32)))
+    limited = np.minimum(size, _tone_limit(size, round(highest * revolutions)))
     views = spectrum / size * np.stack([limited, np.ones_like(size)])
     kept = fft.next_fast_len(int(top * revolutions) + 2, real=True)
-    bands, lows, peakedness = _bands(narrowest / turn), [], []
+    bands, lows, peakedness = _bands(2 * highest / turn), [], []
     for first, end in (bands * len(samples)).astype(int):
         # The band alone, shifted down, has the same envelope in fewer samples.
         length = fft.next_fast_len(max(end - first, kept) + kept, real=True)
@@ -89,6 +88,17 @@ def running_median(values: np.ndarray, width: int) -> np.ndarray:
     below = place.astype(int)
     share = place - below.astype(np.float32)
     return medians[..., below] * (1 - share) + medians[..., np.minimum(below + 1, last)] * share
+
+
+def _tone_limit(size: np.ndarray, spacing: int) -> np.ndarray:
+    """Lone tones, as of gears and drives, beat against each other and would fill the envelope.
+
+    Regular impacts give tones too, but a comb of them, with one in each `spacing` bins. So the
+    limit is the height that most of the neighbouring stretches reach.
+    """
+    tallest = np.maximum.reduceat(size, np.arange(0, len(size), spacing))
+    around = sliding_window_view(np.pad(tallest, _COMB_TEETH // 2, mode="reflect"), _COMB_TEETH)
+    return np.median(around, axis=-1).repeat(spacing)[: len(size)]
 
 
 def _bands(narrowest: float) -> np.ndarray:

@@ -7,7 +7,8 @@ from typing import Any
 
 import torch
 
-from spallbench.digests import PACKAGE, digest, source_digest
+from spallbench.digests import PACKAGE, digest, file_digest, source_digest
+from spallbench.models.orders.perceptrons import PRETRAINED
 from spallbench.runs.building import named_objects
 from spallbench.runs.finished import open_run
 from spallbench.runs.hardware import Hardware
@@ -62,6 +63,7 @@ def fit_identity(settings: Settings, fingerprint: str, hardware: Hardware) -> di
         "data_fingerprint": fingerprint,
         **hardware._asdict(),
         "versions": library_versions(),
+        "pretrained": file_digest(PRETRAINED),
         "source": source_digest([PACKAGE], named_objects(config)),
     }
 

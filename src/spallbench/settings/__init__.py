@@ -1,23 +1,9 @@
 """The type and valid range of every setting. Defaults and their meaning are in conf/."""
 
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal
 
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    NonNegativeFloat,
-    NonNegativeInt,
-    PositiveFloat,
-    PositiveInt,
-    ValidationError,
-    ValidationInfo,
-    field_validator,
-    model_validator,
-)
+from pydantic import Field, PositiveFloat, PositiveInt, ValidationError, field_validator
 
 from spallbench.errors import InputError
 from spallbench.settings.fields import Component, Decibels, OneOrMore, Range, Ratio, Section, Seed

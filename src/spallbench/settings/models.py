@@ -82,7 +82,7 @@ class EstimatorSettings(ModelSettings):
     revolutions: Annotated[float, Field(ge=8, le=10_000)] | None = None  # for an open window
     input: InputSettings
     matrices: bool = False
-    search: dict[str, Annotated[list[Any], Field(min_length=1)]] = {}
+    search: dict[str, Annotated[list[Any], Field(min_length=1)]] = Field(default_factory=dict)
 
     needs_variation = True
 

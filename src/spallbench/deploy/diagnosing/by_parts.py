@@ -13,8 +13,8 @@ from spallbench.dsp.order_evidence import OrderEvidence, order_evidence
 from spallbench.models.orders.features import Kinematics
 
 # A false alarm costs more than "uncertain", so naming a part asks for more than health does.
-_TO_NAME, _TO_CLEAR = 0.8, 0.6
-_FAINTEST_DEPTH, _FAINTEST_LEVEL = 0.1, 1.0  # of the lines behind a named part
+_TO_NAME, _TO_CLEAR = 0.85, 0.5
+_FAINTEST_DEPTH = 0.1  # of the lines behind a named part
 
 
 def diagnose_parts(
@@ -47,7 +47,7 @@ def _shows(evidence: OrderEvidence, name: str) -> bool:
     """A damaged ball may lose its own rhythm, and keep that of the cage."""
     return name not in PARTS or any(
         evidence.depths[part] >= _FAINTEST_DEPTH
-        and evidence.families[part].score >= _FAINTEST_LEVEL
+        and evidence.families[part].score >= evidence.chance_level
         for part in (("ball", "cage") if name == "ball" else (name,))
     )
 

@@ -16,11 +16,10 @@ from spallbench.deploy.diagnosing.by_windows import diagnose_windows
 from spallbench.deploy.diagnosing.diagnosis import Diagnosis, undecided
 from spallbench.deploy.diagnosing.lines import with_lines_if_any
 from spallbench.deploy.diagnosing.recording import Measurement, from_array, from_file
+from spallbench.deploy.diagnosing.shipped import shipped_bundle
 from spallbench.dsp.flatness import is_only_tones
 from spallbench.dsp.kinematics import FaultOrders
 from spallbench.errors import InputError
-
-SHIPPED = Path(__file__).parent / "order_net.spall"
 
 
 def diagnose(
@@ -48,7 +47,10 @@ class Diagnoser:
         self, model: str | PathLike | None, rpm: float | None, orders: FaultOrders | None
     ) -> None:
         require_positive("--rpm", rpm)
-        self.predictor = Predictor.load(SHIPPED if model is None else Path(model).expanduser())
+        if model is None:
+            self.predictor = Predictor(shipped_bundle())
+        else:
+            self.predictor = Predictor.load(Path(model).expanduser())
         self.manifest = manifest = self.predictor.manifest
         self.rpm = rpm or manifest.rpm
         self.orders = [orders or channel.orders for channel in manifest.channels]

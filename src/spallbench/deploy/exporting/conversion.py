@@ -43,7 +43,8 @@ def portable_estimator(module: FitOnce) -> Portable:
         raise _not_portable(transform, "it is not one of spallbench's own inputs")
     arrays = to_arrays("scaler", module.scaler) if module.scaler else {}
     if type(estimator) is OrderNet:
-        return Portable(step, Step(kind="perceptrons"), arrays | perceptron_arrays(estimator))
+        arrays |= {f"head.{name}": a for name, a in estimator.perceptrons()._asdict().items()}
+        return Portable(step, Step(kind="perceptrons"), arrays)
     if head := _own_step(estimator, MATRIX_MACHINES):
         return Portable(step, head, arrays | to_arrays("head", estimator))
     if module.model.matrices:
@@ -51,10 +52,6 @@ def portable_estimator(module: FitOnce) -> Portable:
     has_probabilities = hasattr(estimator, "predict_proba")
     head = Step(kind="estimator", parameters={"gives_probabilities": has_probabilities})
     return Portable(step, head, arrays, _estimator_graph(estimator, has_probabilities))
-
-
-def perceptron_arrays(net: OrderNet) -> dict[str, np.ndarray]:
-    return {f"head.{name}": array for name, array in net.perceptrons()._asdict().items()}
 
 
 def _own_step(thing: Any, names: tuple[str, ...]) -> Step | None:

@@ -1,58 +1,47 @@
-"""Fitting `order_net`."""
+"""Fitting `order_net` to a data set's classes."""
 
 import warnings
 from typing import Self
 
 import numpy as np
+from scipy.linalg import block_diag
 from sklearn.base import ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from spallbench.models.array_estimator import ArrayEstimator
-from spallbench.models.orders.perceptrons import Perceptrons
+from spallbench.models.orders.perceptrons import Perceptrons, pretrained
+
+_HIDDEN, _MEMBERS, _EPOCHS = 64, 5, 60
 
 
 class OrderNet(ClassifierMixin, ArrayEstimator):
-    """A few small networks that differ in their seed, with their logits averaged.
+    """The network that learnt from simulated machines, and a linear layer from its answers.
 
-    `y` is a class for each sample, or a column of 0 and 1 for each part. The penalty is strong by
-    default, since a data set has few bearings however many windows it gives.
+    A data set has few bearings, however many windows it gives. A network that is trained on those
+    alone, as with `pretrained=False`, learns the rig along with the faults.
     """
 
     def __init__(
-        self,
-        hidden: int = 64,
-        members: int = 5,
-        penalty: float = 3.0,
-        epochs: int = 60,
-        random_state: int | None = None,
+        self, pretrained: bool = True, penalty: float = 0.3, random_state: int | None = None
     ) -> None:
-        self.hidden, self.members, self.penalty = hidden, members, penalty
-        self.epochs, self.random_state = epochs, random_state
+        self.pretrained, self.penalty, self.random_state = pretrained, penalty, random_state
 
     def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
-        if self.members < 1:
-            raise ValueError(f"members={self.members} must be 1 or more.")
-        scaler, chance = StandardScaler(), check_random_state(self.random_state)
-        rows = scaler.fit_transform(X.reshape(len(X), -1).astype(np.float64))
-        options = {"alpha": self.penalty, "learning_rate_init": 2e-3, "max_iter": self.epochs}
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", ConvergenceWarning)  # the epochs are a fixed budget
-            nets = [
-                MLPClassifier([self.hidden], random_state=chance, **options).fit(rows, y)
-                for _ in range(self.members)
-            ]
-        self.classes_, self.mean_, self.deviation_ = nets[0].classes_, scaler.mean_, scaler.scale_
-        self.hidden_weights_ = np.hstack([net.coefs_[0] for net in nets])
-        self.hidden_bias_ = np.hstack([net.intercepts_[0] for net in nets])
-        self.output_weights_ = np.vstack([net.coefs_[1] for net in nets]) / self.members
-        self.output_bias_ = np.mean([net.intercepts_[1] for net in nets], axis=0)
-        if len(self.output_bias_) == 1:  # two classes share one logit
-            self.output_weights_ = self.output_weights_ * [-0.5, 0.5]
-            self.output_bias_ = self.output_bias_ * [-0.5, 0.5]
+        if not self.penalty > 0:
+            raise ValueError(f"penalty={self.penalty} must be above 0.")
+        if self.pretrained:
+            net = self._read_out(X, y)
+        else:
+            net = fit_perceptrons(X, y, 10 * self.penalty, self.random_state)
+        if len(net.output_bias) == 1:  # two classes share one logit
+            net = net.followed_by(np.array([[-0.5, 0.5]]), np.zeros(2))
+        self.classes_ = np.unique(y)
+        for name, array in net._asdict().items():
+            setattr(self, f"{name}_", array)
         return self
 
     def perceptrons(self) -> Perceptrons:
@@ -64,3 +53,39 @@ class OrderNet(ClassifierMixin, ArrayEstimator):
 
     def predict(self, X: np.ndarray) -> np.ndarray:
         return self.classes_[self.decision_function(X).argmax(axis=1)]
+
+    def _read_out(self, X: np.ndarray, y: np.ndarray) -> Perceptrons:
+        single = pretrained()
+        channels, rest = divmod(X[0].size, len(single.mean))
+        if rest:
+            raise ValueError("The pretrained network takes the features of model/input=orders.")
+        net = Perceptrons(
+            *(block_diag(*[a] * channels) if a.ndim > 1 else np.tile(a, channels) for a in single)
+        )
+        answers = net.logits(X)
+        # All are log-odds, so they share one scale.
+        mean, scale = answers.mean(axis=0), answers.std(axis=0).mean() or 1
+        layer = LogisticRegression(C=1 / (self.penalty * len(X)), class_weight="balanced")
+        weights = layer.fit((answers - mean) / scale, y).coef_.T / scale
+        return net.followed_by(weights, layer.intercept_ - mean @ weights)
+
+
+def fit_perceptrons(X: np.ndarray, y: np.ndarray, alpha: float, seed: int | None) -> Perceptrons:
+    """`y` is a class for each sample, or a column of 0 and 1 for each part. `alpha` is L2."""
+    scaler, chance = StandardScaler(), np.random.RandomState(seed)
+    rows = scaler.fit_transform(X.reshape(len(X), -1).astype(np.float64))
+    options = {"alpha": alpha, "learning_rate_init": 2e-3, "max_iter": _EPOCHS}
+    # The epochs are a fixed budget.
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        nets = [
+            MLPClassifier([_HIDDEN], random_state=chance, **options).fit(rows, y)
+            for _ in range(_MEMBERS)
+        ]
+    return Perceptrons(
+        scaler.mean_,
+        scaler.scale_,
+        np.hstack([net.coefs_[0] for net in nets]),
+        np.hstack([net.intercepts_[0] for net in nets]),
+        np.vstack([net.coefs_[1] for net in nets]) / _MEMBERS,
+        np.mean([net.intercepts_[1] for net in nets], axis=0),
+    )

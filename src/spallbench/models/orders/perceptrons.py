@@ -1,8 +1,15 @@
 """A committee of one-layer perceptrons as plain arrays, which predicts with NumPy alone."""
 
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+
+from spallbench.dsp.kinematics import PARTS
+
+PRETRAINED = Path(__file__).with_name("pretrained.npz")  # from scripts/build_order_net.py
+# Its logits, each for a yes or no of its own. `other` is impacts at none of the bearing's orders.
+ANSWERS = ("healthy", *PARTS, "other")
 
 
 class Perceptrons(NamedTuple):
@@ -21,3 +28,15 @@ class Perceptrons(NamedTuple):
 
     def logits(self, features: np.ndarray) -> np.ndarray:
         return self.hidden(features) @ self.output_weights + self.output_bias
+
+    def followed_by(self, weights: np.ndarray, bias: np.ndarray) -> "Perceptrons":
+        """With a linear map of the logits folded into the last layer."""
+        return self._replace(
+            output_weights=self.output_weights @ weights,
+            output_bias=self.output_bias @ weights + bias,
+        )
+
+
+def pretrained() -> Perceptrons:
+    with np.load(PRETRAINED) as arrays:
+        return Perceptrons(**arrays)

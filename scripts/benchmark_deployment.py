@@ -1,0 +1,101 @@
+"""The time of a whole `diagnose` process, and an exported cnn1d beside eager PyTorch.
+
+The contenders take turns, so a busy machine slows them alike. By default cnn1d trains briefly on
+the simulator; --run takes a finished run in its place.
+"""
+
+import argparse
+import subprocess
+import sys
+import time
+from functools import partial
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import polars as pl
+import torch
+
+from spallbench.composing import compose_settings
+from spallbench.datasets.reader import Fault, Recording, Sensor
+from spallbench.datasets.simulator import simulate
+from spallbench.deploy.bundles.predictor import Predictor
+from spallbench.deploy.exporting.export import export, seconds_for
+from spallbench.deploy.exporting.options import Compression
+from spallbench.dsp.kinematics import SKF_6205
+from spallbench.models.orders.features import Kinematics
+from spallbench.runs.families import restored_module
+from spallbench.runs.finished import FinishedFold, open_fold, open_run
+from spallbench.runs.job import run_job
+from spallbench.runs.preparation import prepare_again
+from spallbench.windows.datamodule import WindowDataModule
+
+ROUNDS = 5
+RECORDINGS = [
+    (10, 12_000, ".npy"),
+    (100, 12_000, ".npy"),
+    (10, 48_000, ".csv"),
+    (10, 97_656, ".npy"),
+]
+
+
+def time_diagnose(folder: Path) -> None:
+    print("spallbench diagnose, whole process, median and slowest of", ROUNDS)
+    for seconds, fs, suffix in RECORDINGS:
+        recording = Recording("r", "b", fs, {}, rpm=1800, faults=(Fault("outer"),))
+        (samples,) = simulate(recording, {"x": Sensor(orders=SKF_6205)}, ["x"], seconds, seed=0)
+        path = folder / f"recording{suffix}"
+        if suffix == ".csv":
+            pl.DataFrame({"x": samples}).write_csv(path, float_precision=6)
+        else:
+            np.save(path, samples)
+        command = [Path(sys.executable).with_name("spallbench"), "diagnose", path, "--fs", str(fs)]
+        times = []
+        for _ in range(ROUNDS):
+            started = time.perf_counter()
+            subprocess.run(
+                [*command, "--rpm=1800", "--bearing=6205"], check=True, capture_output=True
+            )
+            times.append(time.perf_counter() - started)
+        print(f"  {seconds:3} s at {fs:6,} Hz, {suffix}: {median(times):.2f} s, {max(times):.2f} s")
+
+
+def time_export(finished: FinishedFold) -> None:
+    prepared, fold = prepare_again(finished)
+    windows = WindowDataModule(prepared.catalog, fold.spans, prepared.settings)
+    network, threads = restored_module(finished, windows).network.eval(), torch.get_num_threads()
+    exports = {name: export(finished, Compression(precision=name)) for name in ("fp32", "int8")}
+    print(f"{finished.run.folder.name}, {threads} thread(s)")
+    for form in exports["int8"].figures:
+        print(
+            f"  {form.name:7}{form.size / 1e6:7.2f} MB, balanced accuracy {form.test_accuracy:.2%}"
+        )
+    for size in (1, 64):
+        batch = windows.test_batch(list(range(size)))
+        unused = Kinematics(batch.shaft_hz.numpy(), batch.orders.numpy())
+        calls = {"eager": partial(torch.inference_mode()(network), batch.signal)} | {
+            name: partial(Predictor(own.bundle, threads), batch.signal.numpy(), unused)
+            for name, own in exports.items()
+        }
+        rounds = [[seconds_for(call) for call in calls.values()] for _ in range(ROUNDS)]
+        times = np.median(rounds, axis=0)
+        cells = (
+            f"{n} {1e3 * t:.2f} ms ({times[0] / t:.1f}x)" for n, t in zip(calls, times, strict=True)
+        )
+        print(f"  {size:2} window(s): {', '.join(cells)}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--run", type=Path, help="a run folder of a network, with one fold")
+    folder = parser.parse_args().run
+    with TemporaryDirectory() as scratch:
+        time_diagnose(Path(scratch))
+        brief = ["trainer.max_epochs=8", "trainer.enable_progress_bar=false", "logger=none"]
+        settings = compose_settings(["model=cnn1d", f"output_dir={scratch}", *brief])
+        time_export(open_fold(open_run(folder) if folder else run_job(settings), None, "--fold "))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,25 @@
+"""The model that diagnoses without `--model`."""
+
+from spallbench.datasets.reader import ONLY_CHANNEL
+from spallbench.deploy.bundles.archive import Bundle
+from spallbench.deploy.bundles.manifest import Channel, Manifest, Step
+from spallbench.dsp.kinematics import PARTS
+from spallbench.models.orders.perceptrons import ANSWERS, pretrained
+
+
+def shipped_bundle() -> Bundle:
+    manifest = Manifest(
+        task="parts",
+        model="order_net",
+        trained_on="random machines",
+        simulated=True,
+        classes=list(ANSWERS),
+        faults=[[name] if name in PARTS else None for name in ANSWERS],
+        fs=None,
+        window=None,
+        channels=[Channel(name=ONLY_CHANNEL)],
+        scaling="none",
+        input=Step(kind="orders"),
+        head=Step(kind="perceptrons"),
+    )
+    return Bundle(manifest, {f"head.{name}": a for name, a in pretrained()._asdict().items()})

@@ -1,5 +1,6 @@
 """Each family's fitted model in a portable form."""
 
+import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -48,7 +49,7 @@ def portable_estimator(module: FitOnce) -> Portable:
     if head := _own_step(estimator, MATRIX_MACHINES):
         return Portable(step, head, arrays | to_arrays("head", estimator))
     if module.model.matrices:
-        raise _not_portable(estimator, "it is a third party's, and takes matrices")
+        raise _not_portable(estimator, "it is a third party's model of matrices")
     has_probabilities = hasattr(estimator, "predict_proba")
     head = Step(kind="estimator", parameters={"gives_probabilities": has_probabilities})
     return Portable(step, head, arrays, _estimator_graph(estimator, has_probabilities))
@@ -67,7 +68,10 @@ def _estimator_graph(estimator: Any, has_probabilities: bool) -> bytes:
     options = {"zipmap": False} | ({} if has_probabilities else {"raw_scores": True})
     try:
         inputs = [("inputs", FloatTensorType([None, estimator.n_features_in_]))]
-        graph = convert_sklearn(estimator, "estimator", inputs, options={id(estimator): options})
+        with warnings.catch_warnings(action="ignore"):
+            graph = convert_sklearn(
+                estimator, "estimator", inputs, options={id(estimator): options}
+            )
     except Exception as error:  # each of skl2onnx's converters fails in its own way
         cause = str(error).partition("\n")[0].rstrip(".")[:200]
         raise _not_portable(estimator, f"skl2onnx cannot convert it ({cause})") from error

@@ -40,10 +40,13 @@ class RotationTokens(nn.Module):
         stretches = windows.unfold(-1, self.length, self.hop)
         taper = torch.hann_window(self.length, device=windows.device)
         centred = stretches - stretches.mean(dim=-1, keepdim=True)
-        amplitudes = 2 * torch.fft.rfft(centred * taper)[..., 1:].abs() / taper.sum()
+        tapered = centred * taper
+        if torch.compiler.is_exporting():  # ONNX Runtime's DFT in fp32 would drown the weak bins
+            tapered = tapered.double()
+        amplitudes = 2 * torch.fft.rfft(tapered)[..., 1:].abs().to(windows.dtype) / taper.sum()
         if self.bins < self.hop:
             band = torch.arange(self.hop, device=windows.device) * self.bins // self.hop
-            members = nn.functional.one_hot(band).to(amplitudes)
+            members = nn.functional.one_hot(band, self.bins).to(amplitudes)
             amplitudes = (amplitudes.square() @ (members / members.sum(dim=0))).sqrt()
         if self.log:
             amplitudes = amplitudes.clamp_min(1e-30).log()

@@ -24,7 +24,7 @@ from spallbench.deploy.bundles.predictor import Predictor
 from spallbench.deploy.exporting.export import export, seconds_for
 from spallbench.deploy.exporting.options import Compression
 from spallbench.dsp.kinematics import SKF_6205
-from spallbench.models.orders.features import Kinematics
+from spallbench.modules.fit_once import kinematics_of
 from spallbench.runs.families import restored_module
 from spallbench.runs.finished import FinishedFold, open_fold, open_run
 from spallbench.runs.job import run_job
@@ -73,9 +73,9 @@ def time_export(finished: FinishedFold) -> None:
         )
     for size in (1, 64):
         batch = windows.test_batch(list(range(size)))
-        unused = Kinematics(batch.shaft_hz.numpy(), batch.orders.numpy())
+        kinematics = kinematics_of(batch, prepared.catalog.recordings["fs"][0])
         calls = {"eager": partial(torch.inference_mode()(network), batch.signal)} | {
-            name: partial(Predictor(own.bundle, threads), batch.signal.numpy(), unused)
+            name: partial(Predictor(own.bundle, threads), batch.signal.numpy(), kinematics)
             for name, own in exports.items()
         }
         rounds = [[seconds_for(call) for call in calls.values()] for _ in range(ROUNDS)]

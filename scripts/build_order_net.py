@@ -37,7 +37,7 @@ def fitted(features: np.ndarray, labels: np.ndarray) -> Perceptrons:
     for name, said, true in zip(ANSWERS, logits.T > 0, truth.T, strict=True):
         found = np.sum(said & true)
         print(
-            f"  {name:8} precision {found / max(said.sum(), 1):.1%}, recall {found / true.sum():.1%}"
+            f"  {name:8} precision {found / max(said.sum(), 1):.1%}, recall {found / max(true.sum(), 1):.1%}"
         )
     return net.followed_by(np.eye(len(ANSWERS)) / temperature, np.zeros(len(ANSWERS)))
 

@@ -32,16 +32,13 @@ def main() -> None:
             task = {"detector": LIFE, "autoencoder": ["model.pretrain_epochs=1"]}.get(family, [])
             overrides = [f"model={model}", f"output_dir={folder}", *BRIEF, *QUIET, *task]
             try:
-                run, bundle = export(open_fold(run_job(compose_settings(overrides)), 0, "")).figures
+                _, bundle = export(open_fold(run_job(compose_settings(overrides)), 0, "")).figures
             except InputError as error:
                 print(f"{model:30} {error}", flush=True)
                 differing += model != "minirocket"  # aeon's has no portable form
                 continue
             differing += bundle.agreement < 1
-            speed = run.latency / bundle.latency
-            print(
-                f"{model:30} {bundle.agreement:7.1%} as the run, {speed:5.1f}x as fast", flush=True
-            )
+            print(f"{model:30} {bundle.agreement:.1%} of predictions as the run", flush=True)
     sys.exit(bool(differing))
 
 

@@ -58,7 +58,9 @@ class Opinions(NamedTuple):
 def spaces(windows: np.ndarray, outputs: Outputs) -> dict[str, np.ndarray]:
     """A model's features drop what its classes do not need; the spectrum's shape keeps that."""
     centred = windows - windows.mean(axis=-1, keepdims=True)
-    tapered = centred / centred.std(axis=-1, keepdims=True) * np.hanning(windows.shape[-1])
+    tapered = (
+        centred / centred.std(axis=-1, keepdims=True).clip(1e-18) * np.hanning(windows.shape[-1])
+    )
     power = np.abs(fft.rfft(tapered.astype(np.float32))) ** 2
     passed = power[..., : round(0.8 * power.shape[-1])]  # the rest is the low-pass filter's
     edges = np.unique(np.arange(_BANDS) * passed.shape[-1] // _BANDS)

@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from spallbench.deploy.diagnosing.diagnosis import Diagnosis
+from spallbench.deploy.diagnosing.text import headline
 from spallbench.figures.fault_marks import MARKS
 from spallbench.figures.style import INK, house_style
 from spallbench.storage import replacing
@@ -27,8 +28,7 @@ def save_figure(diagnoses: Sequence[Diagnosis], path: Path) -> None:
 
 def _draw(axes: Axes, found: Diagnosis) -> None:
     name = Path(found.file or "").name.encode(errors="replace").decode()
-    verdict = " + ".join(found.faults) if found.verdict in found.faults else found.verdict
-    axes.set_title(f"{name}: {verdict} ({found.confidence:.0%})", loc="left", fontsize=10)
+    axes.set_title(f"{name}: {headline(found)}", loc="left", fontsize=10)
     if not found.spectrum:
         axes.text(0.5, 0.5, found.reason or "No envelope spectrum", ha="center", color=INK)
         axes.set_axis_off()

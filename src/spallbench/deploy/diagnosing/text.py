@@ -16,10 +16,10 @@ def as_text(found: Diagnosis) -> str:
         facts.append("part    order  found       Hz   harmonics (dB)  depth  band (Hz)")
         facts += [_row(line, line.part in found.faults) for line in found.lines]
     facts += [f"Note: {note}." for note in found.notes]
-    return "\n  ".join([f"{found.file}: {_headline(found)}", *facts])
+    return "\n  ".join([f"{found.file}: {headline(found)}", *facts])
 
 
-def _headline(found: Diagnosis) -> str:
+def headline(found: Diagnosis) -> str:
     if found.verdict == UNCERTAIN:
         return UNCERTAIN
     if found.score is not None:

@@ -8,7 +8,7 @@ from scipy import optimize, special
 from spallbench.deploy.bundles.familiarity import Cloud, spaces
 from spallbench.deploy.bundles.manifest import Calibration
 from spallbench.deploy.bundles.predictor import Predictor
-from spallbench.models.orders.features import Kinematics
+from spallbench.modules.fit_once import kinematics_of
 from spallbench.windows.datamodule import Batches
 
 LEAST_CONFIDENCE = 0.9  # the tutorial's
@@ -22,10 +22,11 @@ class Observed(NamedTuple):
 
 
 def observe(predictor: Predictor, batches: Batches, labels: np.ndarray) -> Observed:
+    assert predictor.manifest.fs
     scores, points = [], []
     for batch in batches:
-        windows, fs = batch.signal.numpy(), predictor.manifest.fs
-        outputs = predictor(windows, Kinematics(fs / batch.shaft_hz.numpy(), batch.orders.numpy()))
+        windows = batch.signal.numpy()
+        outputs = predictor(windows, kinematics_of(batch, predictor.manifest.fs))
         scores.append(outputs.scores)
         points.append(spaces(windows, outputs))
     joined = {space: np.concatenate([own[space] for own in points]) for space in points[0]}

@@ -21,10 +21,9 @@ from spallbench.deploy.exporting.describing import describe
 from spallbench.deploy.exporting.graphs import classifier_graph
 from spallbench.deploy.exporting.options import Compression
 from spallbench.errors import InputError
-from spallbench.models.orders.features import Kinematics
 from spallbench.modules.batch_norm import remeasure_batch_norm
 from spallbench.modules.detection import Detection
-from spallbench.modules.fit_once import FitOnce
+from spallbench.modules.fit_once import FitOnce, kinematics_of
 from spallbench.runs.families import restored_module
 from spallbench.runs.finished import FinishedFold
 from spallbench.runs.hardware import Hardware
@@ -72,9 +71,6 @@ class _Export:
             remeasure_batch_norm(self.module.network, (batch.signal for batch in adapted_to))
         self.recorded = _recorded_predictions(finished.run.folder, finished.number)
         self.example = self.windows.test_batch([0])
-        self._prepared_again = lambda: WindowDataModule(
-            prepared.catalog, fold.spans, prepared.settings
-        )
 
     def run(self, options: Compression) -> Exported:
         module, examples = self.module, self.windows.examples()
@@ -88,9 +84,8 @@ class _Export:
         bundle, plain = self._bundled(form, "bundle", is_plain=True)
         figures = [self._figures_of_run(), plain]
         if words := options.words():
-            # Fine-tuning leaves a data module at its last epoch, so it gets its own.
-            windows, hardware = self._prepared_again(), Hardware("cpu", "32-true")
-            graph = compressed(module.network, graph, options, windows, hardware)
+            hardware = Hardware("cpu", "32-true")
+            graph = compressed(module.network, graph, options, self.windows, hardware)
             form = form._replace(graph=graph.SerializeToString())
             bundle, changed = self._bundled(form, ", ".join(words), is_plain=False)
             figures.append(changed)
@@ -101,6 +96,7 @@ class _Export:
     def _bundled(self, form: Portable, name: str, is_plain: bool) -> tuple[Bundle, Figures]:
         windows, manifest = self.windows, describe(self.finished, self.windows, form)
         bundle = Bundle(manifest, form.arrays, form.graph)
+        assert manifest.fs
         predictor = Predictor(bundle, torch.get_num_threads())
         test = self._observed(predictor, windows.predict_dataloader())
         if manifest.alarm:
@@ -110,10 +106,7 @@ class _Export:
             predicted = np.array(manifest.classes)[test.scores.argmax(axis=1)]
         if is_plain:
             self._require_faithful(test.scores)
-        signal, shaft_hz, orders = (
-            getattr(self.example, n).numpy() for n in ("signal", "shaft_hz", "orders")
-        )
-        kinematics = Kinematics(manifest.fs / shaft_hz, orders)
+        signal, kinematics = self.example.signal.numpy(), kinematics_of(self.example, manifest.fs)
         figures = Figures(
             name,
             0,

@@ -35,10 +35,8 @@ def fitted(features: np.ndarray, labels: np.ndarray) -> Perceptrons:
     temperature = fitted_temperature(np.outer(logits, [0, 1]), truth.ravel().astype(int))
     print(f"On {len(truth):,} other simulated machines, at a temperature of {temperature:.2f}:")
     for name, said, true in zip(ANSWERS, logits.T > 0, truth.T, strict=True):
-        found = np.sum(said & true)
-        print(
-            f"  {name:8} precision {found / max(said.sum(), 1):.1%}, recall {found / max(true.sum(), 1):.1%}"
-        )
+        precision, recall = (np.sum(said & true) / max(own.sum(), 1) for own in (said, true))
+        print(f"  {name:8} precision {precision:.1%}, recall {recall:.1%}")
     return net.followed_by(np.eye(len(ANSWERS)) / temperature, np.zeros(len(ANSWERS)))
 
 

@@ -128,14 +128,15 @@ def test_pruned_weights_stay_zero_through_fine_tuning_and_fp16(wdcnn):
     graph = onnx.load_from_string(bundle.graph).graph
     kernels = [numpy_helper.to_array(t) for t in graph.initializer if len(t.dims) in (2, 4)]
     assert len(kernels) == 7 and {kernel.dtype.name for kernel in kernels} == {"float16"}
-    assert [np.mean(kernel == 0) for kernel in kernels] == pytest.approx([0.4] * 7, abs=0.01)
+    wanted = [0.4 * (kernel.size >= 4096) for kernel in kernels]
+    assert [np.mean(kernel == 0) for kernel in kernels] == pytest.approx(wanted, abs=0.01)
     assert sum(node.op_type == "BatchNormalization" for node in graph.node) == 6
     assert pruned.size < 0.6 * plain.size and pruned.test_accuracy > 0.9
 
 
 def test_export_says_what_it_needs(job, run_export, tmp_path):
     run = job("model=msmm", "model.input.dimension=4", "split=condition", "data.select.specimen=3")
-    with pytest.raises(SystemExit, match="folds 0, 1, 2. Choose one with --fold"):
+    with pytest.raises(SystemExit, match=r"folds 0, 1, 2\. Choose one with --fold"):
         run_export(run.folder)
     assert f"{run.folder.name}-fold2.spall" in run_export(run.folder, "--fold", 2)
     with pytest.raises(SystemExit, match="not a run folder"):

@@ -41,7 +41,7 @@ def _run(options: argparse.Namespace) -> int:
             failed = True
             print(f"Error: {describe(error)}", file=sys.stderr)
             if options.json:
-                empty = {"verdict": None, "confidence": None, "faults": []}
+                empty: dict = {"verdict": None, "confidence": None, "faults": []}
                 print(json.dumps({"file": file, **empty, "error": describe(error)}), flush=True)
             continue
         print(json.dumps(found.as_json()) if options.json else as_text(found), flush=True)

@@ -17,6 +17,8 @@ from spallbench.storage import replacing
 if TYPE_CHECKING:
     from spallbench.deploy.exporting.export import Figures
 
+_NOTABLE_LOSS = 0.01
+
 
 def main() -> None:
     options = _parser().parse_args()
@@ -44,6 +46,13 @@ def _run(options: argparse.Namespace) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     with replacing(path) as file:
         file.write(packed(bundle))
+    before, after = figures[1].val_accuracy, figures[-1].val_accuracy
+    if before and after is not None and before - after > _NOTABLE_LOSS:
+        print(
+            f"Warning: validation accuracy fell from {before:.1%} to {after:.1%}. Compress less, "
+            "or follow --prune with more --fine-tune.",
+            file=sys.stderr,
+        )
     simulated = finished.settings.simulated
     if options.json:
         forms = [form._asdict() for form in figures]

@@ -70,7 +70,7 @@ class _Rig:
         self.angle = np.cumsum(1 + drift) / self.turn  # in revolutions
         self.slip = 1 + np.clip(chance.normal(-0.002, 0.005), -0.015, 0.015)
         self.frequencies = fft.rfftfreq(self.length).astype(np.float32)
-        self.structure = self._resonances(chance.integers(2, 7))
+        self.structure = self._resonances(int(chance.integers(2, 7)))
 
     def record(self, faults: tuple[str, ...]) -> np.ndarray:
         chance = self.chance
@@ -109,7 +109,7 @@ class _Rig:
             noise = noise + band * fft.rfft(samples * swing)
         return noise
 
-    def _disturbances(self) -> list[tuple[np.ndarray, tuple[float, float]]]:
+    def _disturbances(self) -> list[tuple[np.ndarray, tuple[int, int]]]:
         chance, found = self.chance, []
         for part, share in zip(PARTS, (0.3, 0.3, 0.1, 0.2), strict=True):
             if self._maybe(share):  # no surface is perfect
@@ -194,7 +194,7 @@ class _Rig:
         return (1 + depth * self._sine(order)).clip(0.02) ** self.chance.uniform(1, 2.5)
 
     def _heard(self, source: np.ndarray, rest: np.ndarray, strength_db: float) -> np.ndarray:
-        path = self._resonances(self.chance.integers(1, 4))
+        path = self._resonances(int(self.chance.integers(1, 4)))
         path = path * self.structure if self._maybe(0.6) else path
         spectrum = fft.rfft(source.astype(np.float32)) * path
         edges = (0.9 * len(rest) * 2 ** (np.arange(-10, 1) / 2)).astype(int)
@@ -207,7 +207,7 @@ class _Rig:
 
     def _tones(self) -> np.ndarray:
         chance, tones = self.chance, np.zeros(self.length, np.float32)
-        lines = {}
+        lines: dict[float, float] = {}
         if self._maybe(0.85):
             size = self._between(0.01, 3)
             lines |= {k: size * chance.lognormal(sigma=1) / k for k in range(1, 9)}

@@ -5,7 +5,7 @@ is the share by which it modulates the envelope, and says whether it matters: he
 clear but shallow lines at their fault orders.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -101,7 +101,7 @@ class _Reading:
             *self._lines(shaft_lines[2:8], -1, everywhere),
             *self._lines(self.grid[[index]], int(view), unexplained),
             *np.sqrt(np.abs([peakedness[0], peakedness[1], peakedness.max()])),
-            np.log(self.spectra.floor[0, self.spectra.index(np.array(highest_line(self.orders)))]),
+            np.log(self.spectra.floor[0, self.spectra.bins(np.array(highest_line(self.orders)))]),
             np.log(revolutions),
             np.log1p(self.speed.clarity),
         ]
@@ -118,7 +118,7 @@ class _Reading:
         expected = self.orders.impact_order(part) * ratio
         count = 2 * int(3 * expected * reach / self.spectra.step) + 3
         candidates = expected * (1 + np.linspace(-reach, reach, count))
-        index = self.spectra.index(np.outer(candidates, _HARMONICS))
+        index = self.spectra.bins(np.outer(candidates, _HARMONICS))
         levels = self.levels[:, index] * free[index]
         scores = levels @ _WEIGHTS / _WEIGHTS.sum()
         # Each view has its own chance peaks, so all of them vote on the order.
@@ -128,7 +128,7 @@ class _Reading:
 
     def _describe(self, part: str, family: Family, free: np.ndarray) -> list[float]:
         lines = family.order * _HARMONICS
-        index, depths = self.spectra.index(lines), self._depths(lines, free)
+        index, depths = self.spectra.bins(lines), self._depths(lines, free)
         # An outer race's own lack of sidebands is evidence too.
         spacing = self.speed.ratio * (self.orders.load_zone_order(part) or 1)
         sidebands = np.abs(np.add.outer(lines[:2], [-spacing, spacing]).ravel())
@@ -150,7 +150,7 @@ class _Reading:
         return [family.score, family.levels[0], *_scaled(depths[[family.view, 0]])]
 
     def _lines(self, lines: np.ndarray, view: int, free: np.ndarray) -> list[float]:
-        index = self.spectra.index(lines)
+        index = self.spectra.bins(lines)
         level = (self.levels[view, index] * free[index]).mean()
         return [level, _scaled(self._depths(lines, free)[view])]
 
@@ -167,11 +167,11 @@ class _Reading:
 
     def _apart_from(self, lines: np.ndarray, spread: float = 0.001) -> np.ndarray:
         free, half = np.ones(len(self.grid), np.float32), self.spectra.resolution + spread * lines
-        ends = self.spectra.index(lines - half), self.spectra.index(lines + half)
+        ends = self.spectra.bins(lines - half), self.spectra.bins(lines + half)
         for first, last in zip(*ends, strict=True):
             free[first : last + 1] = 0
         return free
 
 
-def _scaled(depths: np.ndarray) -> np.ndarray:
+def _scaled(depths: Any) -> Any:
     return np.log1p(depths / 0.05)

@@ -25,7 +25,7 @@ class OrderSpectra(NamedTuple):
     def orders(self) -> np.ndarray:
         return self.step * np.arange(self.power.shape[-1])
 
-    def index(self, orders: np.ndarray) -> np.ndarray:
+    def bins(self, orders: np.ndarray) -> np.ndarray:
         return np.rint(orders / self.step).astype(int).clip(0, self.power.shape[-1] - 1)
 
 

@@ -27,8 +27,8 @@ def refine_speed(tones: OrderSpectra, envelopes: OrderSpectra, orders: FaultOrde
     ratios = 1 + np.linspace(-MOST_ERROR, MOST_ERROR, 281)
     harmonics = np.arange(1, HARMONICS + 1)
     combs = np.outer(ratios, harmonics)
-    in_tones = _peaks(tones.power / tones.floor / 3)[tones.index(combs)]
-    in_envelopes = _peaks((envelopes.power / envelopes.floor).mean(axis=0))[envelopes.index(combs)]
+    in_tones = _peaks(tones.power / tones.floor / 3)[tones.bins(combs)]
+    in_envelopes = _peaks((envelopes.power / envelopes.floor).mean(axis=0))[envelopes.bins(combs)]
     # A fault's line near a whole order must not pass for the shaft's, and pull the speed to it.
     lines = np.outer([orders.bpfi, orders.bpfo, 2 * orders.bsf], [1, 2, 3]).ravel()
     weights = np.where((np.abs(lines[:, None] / harmonics - 1) < 0.025).any(axis=0), 0.3, 1)

@@ -9,10 +9,12 @@ from torch import nn
 from spallbench.modules.classifier import Classifier
 from spallbench.settings import TrainerSettings
 
+_FEWEST_WEIGHTS = 4096  # a smaller layer, such as the first, costs much accuracy and saves nothing
+
 
 @torch.no_grad()
 def prune(network: nn.Module, share: float) -> None:
-    """Zeroes that share of each kernel and matrix, smallest first. Biases and norms stay."""
+    """Zeroes that share of each large kernel and matrix, smallest first."""
     for weights in _prunable(network):
         if count := int(share * weights.numel()):
             sizes = weights.abs()
@@ -33,4 +35,4 @@ class PrunedClassifier(Classifier):
 
 
 def _prunable(network: nn.Module) -> list[nn.Parameter]:
-    return [weights for weights in network.parameters() if weights.ndim > 1]
+    return [w for w in network.parameters() if w.ndim > 1 and w.numel() >= _FEWEST_WEIGHTS]

@@ -8,7 +8,7 @@ from spallbench.dsp.kinematics import SKF_6203, SKF_6205, FaultOrders
 from spallbench.errors import InputError, listed, suggest
 
 # From the makers' data as public data sets state them; docs/diagnosis.md names each source.
-_GEOMETRIES = {
+_GEOMETRIES: dict[str, tuple] = {
     "6204": (8, 7.94, 34.57),
     "6206": (9, 9.0, 46.0),
     "6207": (9, 11.0, 53.5),

@@ -41,7 +41,7 @@ def _draw(axes: Axes, found: Diagnosis) -> None:
         for harmonic in _HARMONICS:
             at = harmonic * (line.order if named else line.expected_order)
             text = f"{line.part}: {label}" if harmonic == 1 else None
-            axes.axvline(at, color=colour, zorder=0, label=text, **look)  # type: ignore[arg-type]
+            axes.axvline(at, color=colour, zorder=0, label=text, **look)
     speed = f"{found.rpm:.0f} rpm, " + ("refined" if found.rpm_refined else "as stated")
     axes.set(xlabel=f"Shaft orders ({speed})", ylabel=f"Modulation of {low:.0f}-{high:.0f} Hz (%)")
     # One scale for all but strong faults, so that a healthy bearing's faint lines look faint.

@@ -36,7 +36,7 @@ def from_file(
         )
     if chosen and len(chosen) != len(trained_on):
         raise InputError(
-            f"The model takes {len(trained_on)} --channel, as it was trained on {listed(trained_on)}."
+            f"The model was trained on {listed(trained_on)}. Give --channel once for each."
         )
     if not chosen and len(trained_on) == 1:
         if trained_on[0] != ONLY_CHANNEL:

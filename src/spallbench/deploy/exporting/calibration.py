@@ -37,7 +37,8 @@ def calibrate(
     training: Observed, validation: Observed, used: tuple[str, ...]
 ) -> tuple[Calibration, dict[str, np.ndarray]]:
     """`used` names the spaces in which distance counts. The arrays belong in the bundle."""
-    limits, arrays = {}, {}
+    limits: dict[str, float] = {}
+    arrays: dict[str, np.ndarray] = {}
     for space in used:
         cloud = Cloud.around(training.points[space], training.labels)
         distances = cloud.distances(validation.points[space], validation.scores.argmax(axis=1))

@@ -65,10 +65,11 @@ class _Export:
         self.finished = finished
         self.windows = WindowDataModule(prepared.catalog, fold.spans, prepared.settings)
         torch.manual_seed(finished.settings.seed)
-        self.module: Any = restored_module(finished, self.windows).eval()
+        module: Any = restored_module(finished, self.windows).eval()
+        self.module = module
         if finished.settings.model.adabn:
             adapted_to = self.windows.shuffled_test_batches()
-            remeasure_batch_norm(self.module.network, (batch.signal for batch in adapted_to))
+            remeasure_batch_norm(module.network, (batch.signal for batch in adapted_to))
         self.recorded = _recorded_predictions(finished.run.folder, finished.number)
         self.example = self.windows.test_batch([0])
 

@@ -25,6 +25,7 @@ from spallbench.deploy.exporting.export import export, seconds_for
 from spallbench.deploy.exporting.options import Compression
 from spallbench.dsp.kinematics import SKF_6205
 from spallbench.modules.fit_once import kinematics_of
+from spallbench.runs.allocator import keep_freed_memory
 from spallbench.runs.families import restored_module
 from spallbench.runs.finished import FinishedFold, open_fold, open_run
 from spallbench.runs.job import run_job
@@ -62,6 +63,7 @@ def time_diagnose(folder: Path) -> None:
 
 
 def time_export(finished: FinishedFold) -> None:
+    keep_freed_memory()  # as in a run; without it, eager PyTorch is far slower on batches
     prepared, fold = prepare_again(finished)
     windows = WindowDataModule(prepared.catalog, fold.spans, prepared.settings)
     network, threads = restored_module(finished, windows).network.eval(), torch.get_num_threads()

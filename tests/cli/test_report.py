@@ -1,8 +1,8 @@
 import shutil
 
 import pytest
-from made_up_runs import stored
 
+from made_up_runs import stored
 from spallbench.report.plan import Plan, write_plan
 from spallbench.runs.folder import write_failure
 from support import command, settings_for

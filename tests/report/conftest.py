@@ -1,6 +1,6 @@
 import pytest
-from made_up_runs import AWKWARD_NAMES, stored
 
+from made_up_runs import AWKWARD_NAMES, stored
 from spallbench.report.collecting import collect
 from spallbench.report.writing import write_report
 

@@ -1,5 +1,4 @@
 from made_up_runs import run
-
 from spallbench.report.comparison import compare
 from spallbench.report.scores import METRICS
 from spallbench.report.terminal import print_comparison

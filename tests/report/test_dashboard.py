@@ -3,9 +3,9 @@
 import shutil
 
 import pytest
-from made_up_runs import AWKWARD_NAMES
 from playwright.sync_api import expect, sync_playwright
 
+from made_up_runs import AWKWARD_NAMES
 from spallbench.report.collecting import collect
 from spallbench.report.writing import write_report
 from support import SHORT_LIFE

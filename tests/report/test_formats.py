@@ -4,9 +4,9 @@ import subprocess
 from itertools import pairwise
 
 import pytest
-from made_up_runs import AWKWARD_NAMES, stored
 from markdown_it import MarkdownIt
 
+from made_up_runs import AWKWARD_NAMES, stored
 from spallbench.report.collecting import collect
 from spallbench.report.table import Table, latex_document
 from spallbench.report.writing import write_report

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-from made_up_runs import stored
 from scipy import stats
 
+from made_up_runs import stored
 from spallbench.report.board import Board
 from spallbench.report.comparison import compare
 from spallbench.report.paired import paired_tests

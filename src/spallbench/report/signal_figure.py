@@ -10,15 +10,10 @@ from matplotlib.figure import Figure
 from spallbench.datasets.assembly import Loaded
 from spallbench.datasets.inspection import Inspection, raw_samples
 from spallbench.dsp.spectra import envelope, spectrum
-from spallbench.figures.style import BLUE, GREEN, GREY, INK, ORANGE, house_style
+from spallbench.figures.fault_marks import MARKS
+from spallbench.figures.style import INK, house_style
 
 MOST_CLASSES = 40
-_MARKS = {
-    "cage": ("FTF", GREY),
-    "outer": ("BPFO", ORANGE),
-    "ball": ("2 x BSF", GREEN),
-    "inner": ("BPFI", BLUE),
-}
 _MOST_SAMPLES = 1 << 20
 
 
@@ -75,7 +70,7 @@ def _draw_row(row: np.ndarray, item: Loaded) -> None:
     _line(demodulated, hz[hz <= top], amplitude[hz <= top])
     demodulated.set_ylim(bottom=0)
     if orders and shaft_hz:
-        for part, (label, colour) in _MARKS.items():
+        for part, (label, colour) in MARKS.items():
             at = orders.impact_order(part) * shaft_hz
             demodulated.axvline(at, color=colour, linewidth=4, alpha=0.35, zorder=0, label=label)
 

@@ -20,9 +20,10 @@ _SECONDS_APART = 1.0  # shorter epochs are quicker to repeat than to store
 class Checkpoint(Callback):
     """A resumed phase ends on the same weights as an unbroken one."""
 
-    def __init__(self, file: Path, phase: Phase, device: str) -> None:
+    def __init__(self, file: Path | None, phase: Phase, device: str) -> None:
+        """Without a file, it only keeps the time."""
         self.file, self.phase, self.device = file, phase, device
-        self.stored = self._load()
+        self.stored = _load(file) if file else {}
         self.epochs_done: int = self.stored.get("epochs", 0)
         self._saved_at = time.perf_counter()
         self._started = self._saved_at - self.stored.get("seconds", 0)
@@ -58,6 +59,8 @@ class Checkpoint(Callback):
             self._save(self.phase.epochs, [])
 
     def _save(self, epochs: int, optimizers: list[dict[str, Any]]) -> None:
+        if not self.file:
+            return
         state = {
             "epochs": epochs,
             "seconds": self.seconds,
@@ -74,16 +77,17 @@ class Checkpoint(Callback):
             torch.save(state, draft)
         self._saved_at = time.perf_counter()
 
-    def _load(self) -> dict[str, Any]:
-        """Empty if the file is absent or damaged."""
-        try:
-            return dict(torch.load(self.file, map_location="cpu", weights_only=True))
-        except (OSError, EOFError, RuntimeError, UnpicklingError):
-            return {}
-
     def _restore_chance(self) -> None:
         torch.set_rng_state(self.stored["chance"]["cpu"])
         self._generators().set_rng_state(self.stored["chance"][self.device])
 
     def _generators(self) -> Any:
         return torch if self.device == "cpu" else torch.get_device_module(self.device)
+
+
+def _load(file: Path) -> dict[str, Any]:
+    """Empty if the file is absent or damaged."""
+    try:
+        return dict(torch.load(file, map_location="cpu", weights_only=True))
+    except (OSError, EOFError, RuntimeError, UnpicklingError):
+        return {}

@@ -1,6 +1,7 @@
 """What makes two fits the same."""
 
-from importlib.metadata import version
+from functools import cache
+from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,8 @@ from spallbench.runs.finished import open_run
 from spallbench.runs.hardware import Hardware
 from spallbench.settings import Settings
 from spallbench.settings.models import DetectorSettings
+
+version = cache(metadata.version)  # reads a file each time
 
 _LIBRARIES = (
     "spallbench",

@@ -28,12 +28,13 @@ def train(
     windows: WindowDataModule,
     hardware: Hardware,
     on_row: Callable[[Row], None],
-    checkpoints: Path,
+    checkpoints: Path | None = None,
 ) -> Fit:
     """Goes on from what a killed fit left in the folder `checkpoints`."""
     seconds, history = 0.0, []
     for number, phase in enumerate(module.phases()):
-        checkpoint = Checkpoint(checkpoints / f"phase{number}.pt", phase.train(), hardware.device)
+        file = checkpoints / f"phase{number}.pt" if checkpoints else None
+        checkpoint = Checkpoint(file, phase.train(), hardware.device)
         for row in phase.curves():
             on_row(row)
         if checkpoint.epochs_done < phase.epochs:

@@ -53,14 +53,23 @@ def test_noise_silence_tones_and_short_recordings_give_no_fault(part):
     chance = np.random.default_rng(PARTS.index(part))
     noise, hz = chance.standard_normal(len(TIME)), 25 * SKF_6205.impact_order(part)
     tone, high, higher = (np.sin(2 * np.pi * f * TIME) for f in (hz, 3000, 3000 + hz))
+    hum = sum(np.sin(np.pi * k * hz * TIME) / k for k in range(1, 20, 2)) + 0.03 * noise
     noisy = [noise, noise[:8000], np.cumsum(noise), chance.standard_cauchy(len(TIME))]
-    for samples in [*noisy, noise * (TIME < 1), tone + 0.1 * noise, high + higher + 0.1 * noise]:
+    for samples in [
+        *noisy,
+        noise * (TIME < 1),
+        tone + 0.1 * noise,
+        high + higher + 0.1 * noise,
+        hum,
+    ]:
         assert diagnose(samples, fs=FS, **RIG).faults == []
     for samples, reason in [
         (0 * noise, "constant"),
         (np.round(100 * tone), "pure tones"),
         (high + higher, "pure tones"),
         (textbook(part)[:5000], "7.8 revolutions"),
+        (np.clip(tone + 0.05 * noise, -0.8, 0.8), "clipped"),
+        (np.round(0.6 * tone + 0.2 * noise), "only a few values"),
     ]:
         found = diagnose(samples, fs=FS, **RIG)
         assert (found.verdict, found.faults) == ("uncertain", []) and reason in found.reason
@@ -104,6 +113,9 @@ def test_the_ways_to_state_a_bearing_agree(way):
         ({"bearing": None, "geometry": "balls=9,ball=39,pitch=7.9"}, "No bearing has"),
         ({"rpm": None}, "--rpm"),
         ({"rpm": float("nan")}, "above 0"),
+        ({"rpm": "1500"}, "must be a number"),
+        ({"recording": []}, "no samples"),
+        ({"recording": [[1, 2], [3]]}, "differ in length"),
         ({"fs": None}, "fs=HZ"),
         ({"recording": np.array([1, np.nan, 2] * 99)}, "99 NaN"),
         ({"recording": np.ones((3, 500))}, "shape"),
@@ -140,6 +152,7 @@ def test_the_command_asks_for_channel_and_rate_and_draws_without_replacing(run, 
     assert status == 0 and "1.mat: outer" in out and "rpm, refined" in out
     assert (tmp_path / "diagnosis.png").read_text() == "mine"
     assert (tmp_path / "diagnosis-2.png").read_bytes().startswith(b"\x89PNG")
+    assert "exists" in run(*words, "--channel", "DE", "--fs", FS, "--plot", "diagnosis.png")[2]
 
 
 def test_a_diagnosis_imports_no_slow_library(tmp_path):

@@ -10,6 +10,7 @@ from onnx import numpy_helper
 from scipy import signal, special
 from scipy.spatial.distance import mahalanobis
 
+from impacts import textbook
 from spallbench import diagnose
 from spallbench.cli import main as command
 from spallbench.datasets.inspection import raw_samples
@@ -162,3 +163,15 @@ def test_the_distance_is_mahalanobis():
     oracle = np.array([mahalanobis(point, points.mean(axis=0), inverse) for point in points])
     own = Cloud.around(points, labels).distances(points, labels)
     assert own == pytest.approx(oracle / np.median(oracle), rel=0.01)
+
+
+def test_an_order_net_bundle_names_a_new_machines_fault_by_its_lines_only(job, tmp_path):
+    run = job("model=order_net", "data.windows_per_class=8", "data.classes=[inner,outer]")
+    options = {
+        "fs": 16_000,
+        "rpm": 1500,
+        "model": saved(export(open_fold(run, None, ""))[0], tmp_path),
+    }
+    for part in ("inner", "outer"):
+        assert diagnose(textbook(part), **options).verdict == part
+    assert diagnose(textbook(), **options).verdict == "uncertain"

@@ -80,7 +80,9 @@ def _figure_path(chosen: str, files: int) -> Path:
             f"--plot takes a file that ends in {', '.join(_FIGURE_SUFFIXES)}, not {chosen}. "
             "To leave the name out, put --plot last."
         )
-    return Path(chosen).expanduser()
+    if (path := Path(chosen).expanduser()).exists():
+        raise InputError(f"{path} exists. Give --plot another name, or none.")
+    return path
 
 
 def _parser() -> argparse.ArgumentParser:

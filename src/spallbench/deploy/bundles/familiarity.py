@@ -82,5 +82,6 @@ def opinions(
     }
     # So written that NaN counts as far, and as unsure.
     near = np.all([distances[space] <= limit for space, limit in limits.items()], axis=0)
+    near |= np.isin(predicted, calibration.known_by_lines)
     sure = probabilities.max(axis=1) >= calibration.least_confidence
     return Opinions(probabilities, distances, ~sure, ~near)

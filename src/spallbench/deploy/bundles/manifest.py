@@ -31,6 +31,8 @@ class Calibration(_Record):
     temperature: PositiveFloat  # divides the scores
     least_confidence: float  # a window below it votes "uncertain",
     distance_limits: dict[str, float]  # and so does one beyond any of these
+    # These classes of an order model need their fault lines, in place of a short distance.
+    known_by_lines: list[int] = []
 
 
 class Alarm(_Record):
@@ -57,7 +59,7 @@ class Manifest(_Record):
     head: Step
     calibration: Calibration | None = None
     alarm: Alarm | None = None
-    origin: dict[str, Any] = {}  # for the reader: the run, the options, what export measured
+    origin: dict[str, Any] = {}  # for the reader: the run and the options
 
     @property
     def needs_kinematics(self) -> bool:

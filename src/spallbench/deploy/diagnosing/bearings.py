@@ -43,7 +43,7 @@ def stated_orders(
 def _by_type(name: str) -> FaultOrders:
     """A maker before the type, and seals or clearance after it, change nothing: SKF 6205-2RS."""
     for known, orders in BEARINGS.items():
-        pattern = rf"([A-Z]+ )?{known.replace('-', '[- ]?')}([- /]?2?[A-Z][\w /-]*)?"
+        pattern = rf"([A-Z]{{3,}} ?)?{known.replace('-', '[- ]?')}([- /.]?2?[A-Z][\w /-]*)?"
         if re.fullmatch(pattern, name.strip().upper()):
             return orders
     raise InputError(

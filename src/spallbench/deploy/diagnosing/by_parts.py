@@ -1,23 +1,45 @@
 """The verdict of the shipped `order_net`, which gives each part a probability of its own."""
 
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 from scipy.special import expit
 
 from spallbench.deploy.bundles.predictor import Predictor
-from spallbench.deploy.diagnosing.diagnosis import UNCERTAIN, Diagnosis, undecided
-from spallbench.deploy.diagnosing.lines import obstacle, order_windows, with_lines
+from spallbench.deploy.diagnosing.diagnosis import UNCERTAIN, Diagnosis, doubted, undecided
+from spallbench.deploy.diagnosing.lines import obstacle, order_windows, shows, with_lines
+from spallbench.dsp.flatness import split_off_tones
 from spallbench.dsp.kinematics import PARTS, FaultOrders
-from spallbench.dsp.order_evidence import OrderEvidence, order_evidence
+from spallbench.dsp.order_evidence import order_evidence
 from spallbench.models.orders.features import Kinematics
 
 # A false alarm costs more than "uncertain", so naming a part asks for more than health does.
 _TO_NAME, _TO_CLEAR = 0.85, 0.5
-_FAINTEST_DEPTH = 0.1  # of the lines behind a named part
+_MOSTLY_TONES = 0.1  # of the power lies outside them
 
 
 def diagnose_parts(
+    predictor: Predictor, samples: np.ndarray, fs: float, rpm: float, orders: FaultOrders
+) -> Diagnosis:
+    found = _by_lines(predictor, samples, fs, rpm, orders)
+    if not found.faults:
+        return found
+    # Tones can beat at a fault's frequency. Impacts are still there without the tones.
+    share, rest = split_off_tones(samples)
+    if share < _MOSTLY_TONES and not _by_lines(predictor, rest, fs, rpm, orders).faults:
+        return doubted(
+            found, "its lines come from a few tones, such as mains hum, and not from impacts"
+        )
+    if not found.rpm_refined:
+        return replace(
+            found,
+            notes=["the signal does not confirm the speed; a wrong --rpm can name the wrong part"],
+        )
+    return found
+
+
+def _by_lines(
     predictor: Predictor, samples: np.ndarray, fs: float, rpm: float, orders: FaultOrders
 ) -> Diagnosis:
     if reason := obstacle(len(samples), fs, rpm, orders):
@@ -30,7 +52,7 @@ def diagnose_parts(
         evidence = order_evidence(window, turn, orders)
         first = first or evidence
         rows.append(evidence.features)
-        shown.append([_shows(evidence, name) for name in classes])
+        shown.append([shows(evidence, name) for name in classes])
     if not first:
         return undecided("the signal is constant, as from a dead sensor")
     kinematics = Kinematics(np.full((len(rows), 1), turn), np.tile(orders, (len(rows), 1, 1)))
@@ -43,21 +65,14 @@ def diagnose_parts(
     return with_lines(found, evidence, fs, rpm, orders)
 
 
-def _shows(evidence: OrderEvidence, name: str) -> bool:
-    """A damaged ball may lose its own rhythm, and keep that of the cage."""
-    return name not in PARTS or any(
-        evidence.depths[part] >= _FAINTEST_DEPTH
-        and evidence.families[part].score >= evidence.chance_level
-        for part in (("ball", "cage") if name == "ball" else (name,))
-    )
-
-
 def _judge(windows: list[dict[str, float]]) -> Diagnosis:
     mean = {name: float(np.mean([own[name] for own in windows])) for name in windows[0]}
     votes = dict(Counter(_verdict(own) for own in windows).most_common())
     verdict, guess = _verdict(mean), max(mean, key=mean.__getitem__)
     if verdict == "healthy" and votes.keys() & set(PARTS):
         verdict, reason = UNCERTAIN, "only some of the windows show a fault"
+    elif len(votes.keys() & set(PARTS)) > 1:
+        reason = "the windows name different parts"
     elif guess in PARTS:
         reason = f"the signs of a fault ({guess}) are too weak or too mixed to name it"
     elif guess == "healthy":

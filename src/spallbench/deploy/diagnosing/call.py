@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from numbers import Real
 from os import PathLike
 from pathlib import Path
 
@@ -17,9 +18,11 @@ from spallbench.deploy.diagnosing.diagnosis import Diagnosis, undecided
 from spallbench.deploy.diagnosing.lines import with_lines_if_any
 from spallbench.deploy.diagnosing.recording import Measurement, from_array, from_file
 from spallbench.deploy.diagnosing.shipped import shipped_bundle
-from spallbench.dsp.flatness import is_only_tones
+from spallbench.dsp.flatness import has_few_levels, is_only_tones, share_at_rails
 from spallbench.dsp.kinematics import FaultOrders
 from spallbench.errors import InputError
+
+_MOST_CLIPPED = 0.1
 
 
 def diagnose(
@@ -84,7 +87,7 @@ class Diagnoser:
             chosen = [] if channel is None else [str(name) for name in np.atleast_1d(channel)]
             measured = from_file(Path(recording).expanduser(), chosen, names, fs)
         elif channel is None:
-            measured = from_array(np.asarray(recording), len(manifest.channels), fs)
+            measured = from_array(recording, len(manifest.channels), fs)
         else:
             raise InputError("channel= is for files. Pass only the wanted part of an array.")
         found = self._judge(measured)
@@ -103,15 +106,21 @@ class Diagnoser:
             return undecided("the signal is constant, as from a dead sensor")
         if any(map(is_only_tones, measured.samples)):
             return undecided("the signal is pure tones, without the noise of a running bearing")
+        # Clipping or coarse steps turn mere hum into a train of impacts.
+        if any(map(has_few_levels, measured.samples)):
+            return undecided("the signal has only a few values; check the sensor and the gain")
+        if (clipped := max(map(share_at_rails, measured.samples))) > _MOST_CLIPPED:
+            return undecided(f"{clipped:.0%} of the samples are clipped; record with less gain")
         if self.manifest.task == "parts":
             assert rpm and orders
             return diagnose_parts(self.predictor, first, fs, rpm, orders)
         found = diagnose_windows(self.predictor, measured, rpm, self.orders)
         if self._shows_lines and rpm and orders:
-            return with_lines_if_any(found, first, fs, rpm, orders)
+            required = bool(self.manifest.calibration and self.manifest.calibration.known_by_lines)
+            return with_lines_if_any(found, first, fs, rpm, orders, required)
         return found
 
 
 def require_positive(option: str, value: float | None) -> None:
-    if value is not None and not 0 < value < math.inf:
-        raise InputError(f"{option} must be a number above 0, not {value}.")
+    if value is not None and not (isinstance(value, Real) and 0 < value < math.inf):
+        raise InputError(f"{option} must be a number above 0, not {value!r}.")

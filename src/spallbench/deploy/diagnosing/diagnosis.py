@@ -58,3 +58,8 @@ class Diagnosis:
 
 def undecided(reason: str) -> Diagnosis:
     return Diagnosis(UNCERTAIN, 0.0, reason=reason)
+
+
+def doubted(found: Diagnosis, reason: str) -> Diagnosis:
+    """Without its verdict, but with its evidence."""
+    return replace(found, verdict=UNCERTAIN, confidence=0.0, faults=[], label=None, reason=reason)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from spallbench.deploy.diagnosing.diagnosis import Diagnosis, Line, Spectrum
+from spallbench.deploy.diagnosing.diagnosis import Diagnosis, Line, Spectrum, doubted
 from spallbench.dsp.flatness import constant_windows
 from spallbench.dsp.kinematics import PARTS, FaultOrders
 from spallbench.dsp.order_evidence import (
@@ -16,6 +16,7 @@ from spallbench.dsp.order_evidence import (
 )
 
 _MOST_REVOLUTIONS = 320  # in a window; the speed is refined for each
+_FAINTEST_DEPTH = 0.1  # of the lines behind a named part
 _DECIBELS = 10 / np.log(10)
 
 
@@ -25,7 +26,7 @@ def obstacle(length: int, fs: float, rpm: float, orders: FaultOrders) -> str | N
     if length < FEWEST_REVOLUTIONS * turn:
         return (
             f"it holds {length / turn:.1f} revolutions at {rpm:g} rpm, and {FEWEST_REVOLUTIONS} "
-            f"are needed; record {60 * 60 / rpm:.2g} s or more"
+            f"are needed; best record {60 * 60 / rpm:.1f} s or more"
         )
     if turn < shortest_turn(orders):
         return (
@@ -40,6 +41,15 @@ def order_windows(samples: np.ndarray, turn: float) -> np.ndarray:
     count = int(np.ceil(len(samples) / turn / _MOST_REVOLUTIONS))
     windows = samples[: len(samples) // count * count].reshape(count, -1)
     return np.delete(windows, constant_windows(windows[:, None]), axis=0)
+
+
+def shows(evidence: OrderEvidence, name: str) -> bool:
+    """A damaged ball may lose its own rhythm, and keep that of the cage."""
+    return name not in PARTS or any(
+        evidence.depths[part] >= _FAINTEST_DEPTH
+        and evidence.families[part].score >= evidence.chance_level
+        for part in (("ball", "cage") if name == "ball" else (name,))
+    )
 
 
 def with_lines(
@@ -72,10 +82,18 @@ def with_lines(
 
 
 def with_lines_if_any(
-    found: Diagnosis, samples: np.ndarray, fs: float, rpm: float, orders: FaultOrders
+    found: Diagnosis,
+    samples: np.ndarray,
+    fs: float,
+    rpm: float,
+    orders: FaultOrders,
+    required: bool,
 ) -> Diagnosis:
-    """For a model that does not look at them itself; from the first window."""
+    """For a run's model, from the first window. If `required`, no part is named without them."""
     turn = 60 * fs / rpm
     if obstacle(len(samples), fs, rpm, orders) or not len(windows := order_windows(samples, turn)):
         return found
-    return with_lines(found, order_evidence(windows[0], turn, orders), fs, rpm, orders)
+    evidence = order_evidence(windows[0], turn, orders)
+    if required and (absent := [part for part in found.faults if not shows(evidence, part)]):
+        found = doubted(found, f"the model leans to {found.label}, but no {absent[0]} lines show")
+    return with_lines(found, evidence, fs, rpm, orders)

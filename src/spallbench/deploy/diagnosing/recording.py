@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from spallbench.datasets.formats.any_file import Options, read_signals
 from spallbench.datasets.formats.columns import columns_of
@@ -46,7 +47,11 @@ def from_file(
     return _checked(read_signals(path, chosen or trained_on, fs, _OPTIONS), path)
 
 
-def from_array(array: np.ndarray, channels: int, fs: float | None) -> Measurement:
+def from_array(values: ArrayLike, channels: int, fs: float | None) -> Measurement:
+    try:
+        array = np.asarray(values)
+    except ValueError as error:
+        raise InputError("The channels differ in length. Cut them to one.") from error
     vectors = [column.values for column in columns_of(array)]
     if len(vectors) != channels:
         raise InputError(
@@ -62,6 +67,8 @@ def _checked(signals: Signals, source: object) -> Measurement:
     lengths, fs = {len(vector) for vector in signals.vectors}, signals.fs
     if len(lengths) > 1:
         raise InputError(f"The channels of {source} differ in length. Replace the file.")
+    if not max(lengths):
+        raise InputError(f"{source} has no samples. Check how it was cut.")
     if max(lengths) > MOST_SAMPLES:
         raise InputError(f"{source} has over {MOST_SAMPLES:,} samples. Cut out a part.")
     if not fs or not 1 <= fs <= 1e8:

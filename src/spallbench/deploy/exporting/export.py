@@ -122,6 +122,9 @@ class _Export:
             # An order model is meant for other machines, whose spectra have other shapes.
             used = ("features",) if manifest.needs_kinematics else ("features", "spectrum")
             calibration, arrays = calibrate(training, validation, used)
+            if manifest.needs_kinematics:  # and each new bearing's features are far from the rest
+                faulty = [number for number, parts in enumerate(manifest.faults) if parts]
+                calibration = calibration.model_copy(update={"known_by_lines": faulty})
             manifest = manifest.model_copy(update={"calibration": calibration})
             bundle = Bundle(manifest, form.arrays | arrays, form.graph)
             held = opinions(test.scores, test.points, calibration, arrays)

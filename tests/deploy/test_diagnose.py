@@ -152,7 +152,7 @@ def test_the_command_asks_for_channel_and_rate_and_draws_without_replacing(run, 
     assert status == 0 and "1.mat: outer" in out and "rpm, refined" in out
     assert (tmp_path / "diagnosis.png").read_text() == "mine"
     assert (tmp_path / "diagnosis-2.png").read_bytes().startswith(b"\x89PNG")
-    assert "exists" in run(*words, "--channel", "DE", "--fs", FS, "--plot", "diagnosis.png")[2]
+    assert "exists" in run(*words, "--channel", "DE", "--fs", FS, "--plot", "diagnosis.png")[0]
 
 
 def test_a_diagnosis_imports_no_slow_library(tmp_path):

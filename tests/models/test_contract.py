@@ -10,7 +10,7 @@ from support import REPOSITORY, SHORT_LIFE, predictions, reused, settings_for, w
 
 MODELS = sorted(path.stem for path in (REPOSITORY / "conf" / "model").glob("*.yaml"))
 TWO_CLASSES = ["data.classes=[healthy,outer]", "data.select.specimen=3", "data.batch_size=16"]
-EPOCHS = {"alexnet": 12, "ghostnet": 12, "mobilenet_v2": 30, "anomaly_transformer_full": 1}
+EPOCHS = {"alexnet": 12, "ghostnet": 12, "mobilenet_v2": 16, "anomaly_transformer_full": 1}
 
 
 def family_of(model):
@@ -20,6 +20,8 @@ def family_of(model):
 def small_task(model):
     task = SHORT_LIFE if family_of(model) == "detector" else TWO_CLASSES
     task = [f"model={model}", *task, f"trainer.max_epochs={EPOCHS.get(model, 5)}"]
+    if model == "mobilenet_v2":  # it learns slowly from small batches
+        task += ["data.batch_size=64", "data.windows_per_class=192"]
     return task + ["model.pretrain_epochs=1"] * (family_of(model) == "autoencoder")
 
 

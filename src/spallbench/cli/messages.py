@@ -11,6 +11,7 @@ from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
+from spallbench.cli.failures import describe
 from spallbench.composing import compose_config
 from spallbench.errors import InputError, suggest
 from spallbench.settings import flatten
@@ -42,7 +43,7 @@ def explain(error: Exception, overrides: Sequence[str]) -> str:
     if isinstance(error, InputError):
         return text
     if isinstance(error, OSError) and not isinstance(error, HydraException):
-        return f"{text}. Check the path, its permissions and the free disk space."
+        return describe(error)
     if isinstance(error, MissingConfigException) and error.options and error.missing_cfg_file:
         group, _, option = error.missing_cfg_file.rpartition("/")
         return f"{group}={option} does not exist. {suggest(option, error.options)}"

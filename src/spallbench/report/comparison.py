@@ -83,6 +83,8 @@ def _distinct(runs: Sequence[Run]) -> tuple[list[Run], list[dict[str, str]]]:
 
 def _facts(run: Run) -> dict[str, str]:
     facts = {key: _shown(value) for key, value in flatten(defining_settings(run.config)).items()}
+    # A run from before a setting existed had its default.
+    facts |= {key: value for key, value in _defaults().items() if key not in facts}
     del facts["seed"]
     for section in _NAMED_SECTIONS:
         facts[section] = facts.pop(f"{section}.name")
@@ -103,7 +105,8 @@ def _defaults() -> dict[str, str]:
     conf = files("spallbench.conf")
     config = yaml.safe_load((conf / "config.yaml").read_bytes())
     config["trainer"] = yaml.safe_load((conf / "trainer" / "default.yaml").read_bytes())
-    return {key: _shown(value) for key, value in flatten(config).items()}
+    del config["defaults"], config["hydra"]
+    return {key: _shown(value) for key, value in flatten(defining_settings(config)).items()}
 
 
 def _shown(value: object) -> str:

@@ -5,10 +5,9 @@ from typing import Any, NamedTuple
 from zipfile import BadZipFile
 
 import numpy as np
-from yaml import YAMLError
 
 from spallbench.errors import InputError, listed
-from spallbench.runs.folder import FORMAT, Run, read_run
+from spallbench.runs.folder import RESULT, Run, fit_folder, read_run
 from spallbench.settings import Settings, parse_settings
 
 
@@ -25,18 +24,10 @@ class FinishedFold(NamedTuple):
 
 
 def open_run(folder: Path) -> Run:
-    try:
-        run = read_run(folder.expanduser().resolve())
-        status, newer = run.result["status"], run.result["format"] > FORMAT
-    except (FileNotFoundError, NotADirectoryError) as error:
-        raise InputError(
-            f"{folder} is not a run folder. Give one of those in <output_dir>/runs/."
-        ) from error
-    except (ValueError, KeyError, TypeError, YAMLError) as error:
-        raise InputError(f"The record in {folder} is damaged. Train it again.") from error
-    if newer:
-        raise InputError(f"{folder} was written by a later spallbench. Upgrade this one.")
-    if status != "ok":
+    if not (folder.expanduser() / RESULT).exists():
+        raise InputError(f"{folder} is not a run folder. Give one of those in <output_dir>/runs/.")
+    run = read_run(folder.expanduser().resolve())
+    if (status := run.result["status"]) != "ok":
         raise InputError(f"The run {folder} has no model: it {status}. {run.result['reason']}")
     return run
 
@@ -55,7 +46,7 @@ def open_fold(run: Run, number: int | None, option: str) -> FinishedFold:
             f"{run.folder} has a model for each of the folds {listed(numbers)}. "
             f"Choose one with {option}{numbers[0]}."
         )
-    path = run.folder.parent.parent / "fits" / run.result["fit"] / f"fold{number}" / "weights.npz"
+    path = fit_folder(run.folder.parent.parent, run.result["fit"], number) / "weights.npz"
     try:
         with path.open("rb") as file:
             weights = dict(np.load(file))

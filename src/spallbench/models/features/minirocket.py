@@ -10,6 +10,8 @@ from spallbench.errors import InputError
 
 def minirocket(kernels: int = 10_000) -> Pipeline:
     """aeon's own classifier has the same steps, but gives no scores from which to take AUROC."""
+    import numba
+
     try:
         from aeon.transformations.collection.convolution_based import MiniRocket
     except ModuleNotFoundError as error:
@@ -17,4 +19,6 @@ def minirocket(kernels: int = 10_000) -> Pipeline:
             "model=minirocket needs aeon. In spallbench's folder, run: pip install '.[minirocket]'"
         ) from error
     ridge = RidgeClassifierCV(alphas=np.logspace(-3, 3, 10))
-    return make_pipeline(MiniRocket(kernels, n_jobs=-1), StandardScaler(with_mean=False), ridge)
+    # -1 would ask for every core, and numba refuses more than a launcher has given it.
+    rocket = MiniRocket(kernels, n_jobs=numba.config.NUMBA_NUM_THREADS)
+    return make_pipeline(rocket, StandardScaler(with_mean=False), ridge)

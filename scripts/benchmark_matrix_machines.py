@@ -57,7 +57,7 @@ def race(title: str, contenders: dict[str, Callable[[], Any]], objective: Callab
     """The contenders take turns; the first is ours."""
     seconds: dict[str, list[float]] = {name: [] for name in contenders}
     reached = {}
-    for _ in range(3):
+    for _ in range(7):
         for name, run in contenders.items():
             started = time.perf_counter()
             solution = run()

@@ -1,6 +1,7 @@
 """`spallbench report`."""
 
 import argparse
+import gc
 import sys
 from pathlib import Path
 
@@ -42,6 +43,7 @@ def _report(folders: list[Path], out: Path | None, model: str | None) -> None:
     from spallbench.report.terminal import print_table
     from spallbench.report.writing import PAGE, write_report
 
+    gc.set_threshold(100_000)  # the runs are many small objects, and none is garbage
     found = collect(folders)
     in_place = len(folders) == len(found.plans) == 1 and (folders[0] / PLAN).exists()
     out = out.expanduser() if out else folders[0] if in_place else folders[0] / "report"

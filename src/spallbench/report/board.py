@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from typing import NamedTuple
 
@@ -56,8 +57,11 @@ class Board:
 
     @cached_property
     def units(self) -> dict[Labels, Units | None]:
-        classified = self.task == "classification"
-        return {row: units_of(self.groups[row]) if classified else None for row in self.scores}
+        if self.task != "classification":
+            return {}
+        with ThreadPoolExecutor(4) as pool:  # polars reads without the interpreter's lock
+            found = pool.map(units_of, (self.groups[row] for row in self.scores))
+            return dict(zip(self.scores, found, strict=True))
 
     @property
     def protocol_columns(self) -> list[str]:

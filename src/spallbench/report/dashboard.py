@@ -4,6 +4,7 @@ import base64
 import gzip
 import html
 import json
+from concurrent.futures import ThreadPoolExecutor
 from importlib.resources import files
 from string import Template
 from typing import Any
@@ -57,11 +58,14 @@ def _part(part: Chart | Table) -> dict[str, Any]:
 
 def _rows(board: Board) -> list[dict[str, Any]]:
     """For each row of the leaderboard, its runs. The page unpacks one when it is shown."""
+    runs = [run for group in board.groups.values() for run in group]
+    with ThreadPoolExecutor(4) as pool:  # polars and gzip work without the interpreter's lock
+        views = dict(zip((run.folder for run in runs), pool.map(_packed, runs), strict=True))
     return [
         {
             "name": board.named(labels) or board.setting,
             "runs": [
-                {"seed": run.result["seed"], "folder": run.folder.name, "view": _packed(run)}
+                {"seed": run.result["seed"], "folder": run.folder.name, "view": views[run.folder]}
                 for run in sorted(board.groups[labels], key=lambda run: run.result["seed"])
             ],
         }

@@ -32,8 +32,8 @@ from spallbench.sweeps.launching import launch, launch_order, needs_launcher
 
 def run_sweep(context: HydraContext, config: DictConfig, arguments: list[str]) -> None:
     plan, jobs = _planned(context, config, arguments)
-    outcomes = _checked(jobs)
     _check_metrics(plan)
+    outcomes = _checked(jobs)
     first = next(iter(jobs.values()))[1]
     folder = Path(first.output_dir, "reports", plan.name)
     write_plan(folder, plan)

@@ -7,7 +7,7 @@ from zipfile import BadZipFile
 import numpy as np
 
 from spallbench.errors import InputError, listed
-from spallbench.runs.folder import RESULT, Run, fit_folder, read_run
+from spallbench.runs.folder import FIT_WEIGHTS, RESULT, Run, fit_folder, read_run
 from spallbench.settings import Settings, parse_settings
 
 
@@ -46,7 +46,7 @@ def open_fold(run: Run, number: int | None, option: str) -> FinishedFold:
             f"{run.folder} has a model for each of the folds {listed(numbers)}. "
             f"Choose one with {option}{numbers[0]}."
         )
-    path = fit_folder(run.folder.parent.parent, run.result["fit"], number) / "weights.npz"
+    path = fit_folder(run.folder.parent.parent, run.result["fit"], number) / FIT_WEIGHTS
     try:
         with path.open("rb") as file:
             weights = dict(np.load(file))

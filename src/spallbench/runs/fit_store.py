@@ -9,11 +9,9 @@ from zipfile import BadZipFile
 
 import numpy as np
 
-from spallbench.runs.folder import FIT_RECORD, FORMAT, fit_folder
+from spallbench.runs.folder import FIT_RECORD, FIT_WEIGHTS, FORMAT, fit_folder
 from spallbench.runs.identity import fit_hash
 from spallbench.storage import lock, publishing, write_json
-
-_WEIGHTS = "weights.npz"
 
 
 class Fit(NamedTuple):
@@ -40,7 +38,7 @@ def stored_or_new(
             fit = train(checkpoints)
             record = {"format": FORMAT, **fit._asdict(), "identity": identity}
             with publishing(output_dir, folder, FIT_RECORD) as draft:
-                np.savez(draft / _WEIGHTS, allow_pickle=False, **record.pop("weights"))
+                np.savez(draft / FIT_WEIGHTS, allow_pickle=False, **record.pop("weights"))
                 write_json(draft / FIT_RECORD, record)
         shutil.rmtree(checkpoints, ignore_errors=True)
         return fit, stored is not None
@@ -54,7 +52,7 @@ def _load(folder: Path) -> Fit | None:
     """None if the fit is absent or damaged."""
     try:
         record = json.loads((folder / FIT_RECORD).read_bytes())
-        with (folder / _WEIGHTS).open("rb") as file:
+        with (folder / FIT_WEIGHTS).open("rb") as file:
             weights = dict(np.load(file))
         return Fit(
             weights, record["history"], record["facts"], record["seconds"], record["threads"]

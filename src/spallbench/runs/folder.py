@@ -17,7 +17,8 @@ from spallbench.settings import Settings
 from spallbench.storage import publishing, write_json
 
 FORMAT = 1
-_CONFIG, RESULT, FIT_RECORD = "config.yaml", "result.json", "fit.json"
+_CONFIG, RESULT = "config.yaml", "result.json"
+FIT_RECORD, FIT_WEIGHTS = "fit.json", "weights.npz"
 
 
 class Run(NamedTuple):

@@ -1,4 +1,5 @@
 import copy
+from unittest.mock import patch
 
 import pytest
 import torch
@@ -11,9 +12,11 @@ from spallbench.models.networks.cnn_lstm import CnnLstm
 from spallbench.models.networks.conv_stack import ConvStack, Stage
 from spallbench.models.networks.fast_dropout import FastDropout
 from spallbench.models.networks.fast_gru import FastGru
+from spallbench.models.networks.fast_linear import FastLinear
 from spallbench.models.networks.ghostnet import GhostNet
 from spallbench.models.networks.mfcnn_gru import MfcnnGru
 from spallbench.models.networks.mobilenet_v2 import MobileNetV2
+from spallbench.models.networks.pair_max import pool_and_rectify
 from spallbench.models.networks.resnet1d import ResNet1d
 from spallbench.models.networks.trimmed_conv import TrimmedConv
 from spallbench.models.networks.wdcnn import Wdcnn
@@ -162,13 +165,67 @@ def test_mfcnn_gru_equals_its_definition_in_plain_layers(scan, learn):
 def test_the_conv_stack_equals_1d_layers_in_the_published_order():
     stack = ConvStack(2, 101, [Stage(4, 16, 4, 6), Stage(5)]).double()
     windows = expected = torch.randn(3, 2, 101).double()
-    for conv, norm, *_ in stack.stages:
+    for conv, norm in (stage.children() for stage in stack.stages):
         expected = torch.conv1d(
             expected, conv.weight[:, :, 0], conv.bias, conv.stride[1], conv.padding[1]
         )
         expected = nn.functional.batch_norm(expected, None, None, norm.weight, norm.bias, True)
         expected = torch.max_pool1d(expected.relu(), 2)
     torch.testing.assert_close(stack(windows), expected.mT.reshape(3, stack.out_features))
+
+
+def plain_stack(stack):
+    """The same weights in the library's layers."""
+    stages = [
+        nn.Sequential(*copy.deepcopy([stage.conv, stage.norm]), nn.ReLU(), nn.MaxPool2d((1, 2)))
+        for stage in stack.stages
+    ]
+    return nn.Sequential(nn.Unflatten(1, (-1, 1)), *stages)
+
+
+@pytest.mark.parametrize("momentum", [0.1, None])
+@pytest.mark.parametrize("channels", [1, 2])
+def test_the_conv_stacks_fast_paths_equal_the_librarys_layers(channels, momentum):
+    stack = ConvStack(channels, 8202, [Stage(64, 5, 2, 2), Stage(64)]).double()
+    for norm in (stage.norm for stage in stack.stages):
+        norm.momentum = momentum
+        nn.init.normal_(norm.weight)
+        nn.init.normal_(norm.bias)
+    plain = plain_stack(stack)
+    for training in (True, True, False):
+        windows = 3 + torch.randn(9, channels, 8202).double()
+        stack.train(training), plain.train(training)
+        torch.testing.assert_close(
+            output_and_gradients(stack, stack, windows),
+            output_and_gradients(lambda x: plain(x).movedim(1, 3).flatten(1), plain, windows),
+        )
+        torch.testing.assert_close([*stack.buffers()], [*plain.buffers()])
+
+
+def test_pooling_gives_a_tie_to_the_first_as_the_library_does():
+    maps = torch.randint(-2, 3, (8, 64, 1, 2049)).float().to(memory_format=torch.channels_last)
+    library = nn.Sequential(nn.MaxPool2d((1, 2)), nn.ReLU())
+    torch.testing.assert_close(
+        output_and_gradients(pool_and_rectify, library, maps),
+        output_and_gradients(library, library, maps),
+    )
+
+
+def test_the_fast_dense_layer_equals_the_librarys():
+    layer, features = FastLinear(300, 7), torch.randn(5, 300)
+    torch.testing.assert_close(
+        output_and_gradients(layer, layer, features),
+        output_and_gradients(lambda x: nn.Linear.forward(layer, x), layer, features),
+    )
+
+
+@pytest.mark.parametrize("change", [{}, {"recurrence": "none"}, {"learn_fusion": True}])
+def test_mfcnn_grus_fast_path_in_float32_equals_the_path_of_gpus_and_export(change):
+    model, windows = MfcnnGru(2, 256, 3, dropout=0, **change), torch.randn(5, 2, 256)
+    fast = output_and_gradients(model, model, windows)
+    with patch("torch.compiler.is_exporting", return_value=True):
+        library = output_and_gradients(model, model, windows)
+    torch.testing.assert_close(fast, library, atol=1e-4, rtol=1e-3)
 
 
 def test_fast_dropout_drops_independently_at_the_stated_rate():

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from torch import nn
 
 from spallbench.models.networks.conv_stack import ConvStack, Stage
+from spallbench.models.networks.fast_linear import FastLinear
 
 
 class Cnn1d(nn.Sequential):
@@ -26,7 +27,7 @@ class Cnn1d(nn.Sequential):
         features = ConvStack(in_channels, window, [Stage(count) for count in filters])
         super().__init__(
             features,
-            nn.Linear(features.out_features, hidden),
+            FastLinear(features.out_features, hidden),
             nn.ReLU(),
             nn.Dropout(dropout),
             nn.Linear(hidden, n_classes),

@@ -1,10 +1,14 @@
 """The convolutional front of the 1D networks."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import nn
+from torch.nn import functional
+
+from spallbench.models.networks.fast_paths import on_fast_path
+from spallbench.models.networks.pair_max import pool_and_rectify
 
 
 class Stage(NamedTuple):
@@ -18,29 +22,61 @@ class ConvStack(nn.Module):
     """Stages of convolution, BatchNorm, ReLU and MaxPool(2), flattened to `out_features`.
 
     The signal is treated as a channels-last image of height 1, which CPUs convolve much faster.
-    Pooling comes before ReLU: the result is the same, for half the work.
     """
 
     def __init__(self, in_channels: int, window: int, stages: Sequence[Stage]) -> None:
         super().__init__()
         self.stages = nn.Sequential()
         channels, length = in_channels, window
-        for filters, kernel, stride, padding in stages:
-            length = ((length + 2 * padding - kernel) // stride + 1) // 2
+        for stage in stages:
+            length = ((length + 2 * stage.padding - stage.kernel) // stage.stride + 1) // 2
             if length < 1:
                 raise ValueError(f"a window of {window} is too short for {len(stages)} stages")
-            self.stages.append(
-                nn.Sequential(
-                    nn.Conv2d(channels, filters, (1, kernel), (1, stride), (0, padding)),
-                    nn.BatchNorm2d(filters),
-                    nn.MaxPool2d((1, 2)),
-                    nn.ReLU(inplace=True),
-                )
-            )
-            channels = filters
+            self.stages.append(_StageLayers(channels, stage))
+            channels = stage.filters
         self.out_features = channels * length
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def forward(self, windows: torch.Tensor) -> torch.Tensor:
         image = windows.unsqueeze(2).to(memory_format=torch.channels_last)
         return self.stages(image).permute(0, 2, 3, 1).flatten(1)
+
+
+class _StageLayers(nn.Module):
+    """Where BatchNorm's statistics are known beforehand, it becomes part of the convolution."""
+
+    def __init__(self, channels: int, stage: Stage) -> None:
+        super().__init__()
+        sizes = (1, stage.kernel), (1, stage.stride), (0, stage.padding)
+        self.conv: Any = nn.Conv2d(channels, stage.filters, *sizes)
+        self.norm: Any = nn.BatchNorm2d(stage.filters)
+        self.stage, self.few_taps = stage, 4 * channels * stage.kernel <= stage.filters
+
+    def forward(self, maps: torch.Tensor) -> torch.Tensor:
+        conv, norm = self.conv, self.norm
+        if not on_fast_path(maps) or (norm.training and not self.few_taps):
+            return pool_and_rectify(norm(conv(maps)))
+        mean, variance = (
+            self._measure(maps) if norm.training else (norm.running_mean, norm.running_var)
+        )
+        scale = norm.weight * (variance + norm.eps).rsqrt()
+        kernel, bias = conv.weight * scale.view(-1, 1, 1, 1), norm.bias + (conv.bias - mean) * scale
+        return pool_and_rectify(functional.conv2d(maps, kernel, bias, conv.stride, conv.padding))
+
+    @torch.autocast("cpu", enabled=False)
+    def _measure(self, maps: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        """The mean and variance of the convolution's outputs, from those of its few inputs."""
+        conv, norm, (_, taps, stride, padding) = self.conv, self.norm, self.stage
+        padded = functional.pad(maps[:, :, 0].to(conv.weight.dtype), (padding, padding))
+        patches = padded.unfold(2, taps, stride).permute(1, 3, 0, 2).flatten(2).flatten(0, 1)
+        weight, count = conv.weight.flatten(1), patches.shape[1]
+        mean = weight @ patches.mean(dim=1) + conv.bias
+        variance = (
+            (weight @ torch.atleast_2d(patches.cov(correction=0)) * weight).sum(dim=1).clamp_min(0)
+        )
+        with torch.no_grad():
+            norm.num_batches_tracked += 1
+            rate = 1 / int(norm.num_batches_tracked) if norm.momentum is None else norm.momentum
+            norm.running_mean.lerp_(mean, rate)
+            norm.running_var.lerp_(variance * count / (count - 1), rate)
+        return mean, variance

@@ -6,12 +6,13 @@ import torch
 from torch import nn
 from torch.autograd.function import once_differentiable
 
+from spallbench.models.networks.fast_paths import on_fast_path, product
+
 
 class FastGru(nn.Module):
     """A one-layer `nn.GRU` from (steps, features, sequences) to (steps, hidden, sequences).
 
     With the sequences last, a step is one matrix product and each gate is one contiguous block.
-    A GPU has a fused kernel of its own, and so has ONNX, so there the wrapped layer does the work.
     """
 
     def __init__(self, features: int, hidden: int) -> None:
@@ -19,7 +20,7 @@ class FastGru(nn.Module):
         self.gru = nn.GRU(features, hidden)
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
-        if inputs.device.type != "cpu" or torch.compiler.is_exporting():
+        if not on_fast_path(inputs):
             return self.library_forward(inputs)
         return _Scan.apply(inputs, self._step_matrix().to(inputs.dtype))
 
@@ -50,43 +51,49 @@ class _Scan(torch.autograd.Function):
         operands[:steps, :features] = inputs
         operands[:, features:-hidden] = 1
         states[0] = 0
-        kept = steps if any(ctx.needs_input_grad) else 1
-        all_gates = inputs.new_empty(kept, 4 * hidden, sequences)
-        for step in range(steps):
-            gates = torch.mm(matrix, operands[step], out=all_gates[step % kept])
+        all_gates: list[torch.Tensor] = []
+        before = states[0]
+        for operand, after in zip(operands, states[1:], strict=False):
+            gates = product(matrix, operand)
             gates[: 2 * hidden].sigmoid_()
-            reset, update, candidate, recalled = gates.chunk(4)
-            candidate.addcmul_(reset, recalled).tanh_()
-            torch.lerp(candidate, states[step], update, out=states[step + 1])
-        ctx.save_for_backward(operands, matrix, all_gates)
+            reset, update, candidate, recalled = parts = gates.chunk(4)
+            _tanh_(candidate.addcmul_(reset, recalled))
+            before = torch.lerp(candidate, before, update, out=after)
+            if any(ctx.needs_input_grad):
+                all_gates += parts
+        ctx.save_for_backward(operands, matrix, *all_gates)
         return states[1:]
 
     @staticmethod
     @once_differentiable
     def backward(ctx: Any, d_outputs: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        operands, matrix, all_gates = ctx.saved_tensors
+        operands, matrix, *all_gates = ctx.saved_tensors
         steps, hidden, sequences = d_outputs.shape
         features = operands.shape[1] - 2 - hidden
-        transposed = matrix.t().contiguous()
+        transposed = torch.cat([matrix[:, :features], matrix[:, -hidden:]], dim=1).T.contiguous()
         d_inputs = operands.new_empty(steps, features, sequences)
-        d_transposed = operands.new_empty(steps, *transposed.shape)
-        d_operand = torch.zeros_like(operands[0])
-        d_state = d_operand[-hidden:]
-        d_carried = torch.zeros_like(d_state)
-        d_gates = torch.empty_like(all_gates[0])
+        d_gates = operands.new_empty(4 * hidden, sequences)
         d_reset, d_update, d_candidate, d_recalled = d_gates.chunk(4)
-        d_sigmoids = d_gates[: 2 * hidden]
+        d_state, d_matrices = d_outputs[-1].clone(memory_format=torch.contiguous_format), []
         for step in reversed(range(steps)):
-            gates = all_gates[step]
-            reset, update, candidate, recalled = gates.chunk(4)
-            d_state.add_(d_carried).add_(d_outputs[step])
-            torch.mul(d_state, update, out=d_carried)
-            torch.sub(operands[step, -hidden:], candidate, out=d_update).mul_(d_state)
-            torch.ops.aten.tanh_backward(d_state.sub_(d_carried), candidate, grad_input=d_candidate)
-            torch.mul(d_candidate, recalled, out=d_reset)
+            reset, update, candidate, recalled = all_gates[4 * step : 4 * step + 4]
+            torch.addcmul(d_state, d_state, update, value=-1, out=d_candidate)
+            # The new state less the candidate is update * (old state - candidate).
+            torch.sub(operands[step + 1, -hidden:], candidate, out=d_update).mul_(d_candidate)
+            torch.ops.aten.tanh_backward(d_candidate, candidate, grad_input=d_candidate)
             torch.mul(d_candidate, reset, out=d_recalled)
-            torch.ops.aten.sigmoid_backward(d_sigmoids, gates[: 2 * hidden], grad_input=d_sigmoids)
-            torch.mm(transposed, d_gates, out=d_operand)
-            torch.mm(operands[step], d_gates.t(), out=d_transposed[step])
-            d_inputs[step] = d_operand[:features]
-        return d_inputs, d_transposed.sum(dim=0).t()
+            torch.mul(d_candidate, recalled, out=d_reset)
+            torch.ops.aten.sigmoid_backward(d_reset, reset, grad_input=d_reset)
+            d_matrices.append(product(operands[step], d_gates.T))
+            d_inputs[step], d_before = product(transposed, d_gates).split([features, hidden])
+            if step:
+                torch.addcmul(d_before, d_state, update, out=d_state).add_(d_outputs[step - 1])
+        return d_inputs, torch.stack(d_matrices).sum(dim=0).T
+
+
+def _tanh_(values: torch.Tensor) -> None:
+    """Through the sigmoid it takes half the time, but bf16 has too few digits for that."""
+    if values.dtype == torch.bfloat16:
+        values.tanh_()
+    else:
+        values.mul_(2).sigmoid_().mul_(2).sub_(1)

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import torch
 from torch import nn
-from torch.nn import functional
 
+from spallbench.models.networks.column_conv import convolve_and_add
 from spallbench.models.networks.fast_dropout import FastDropout
 from spallbench.models.networks.fast_gru import FastGru
 
@@ -50,15 +50,22 @@ class FusionBlock(nn.Module):
         self.weight_logit = nn.Parameter(torch.tensor(design.weight).logit()) if learn else None
 
     def forward(self, maps: torch.Tensor) -> torch.Tensor:
-        branches = [self._scan(self.recurrence, maps)] if self.recurrence else []
-        branches += [_convolve(self.conv, maps).relu_()] if self.conv else []
-        fused = branches[0] if len(branches) == 1 else self._fuse(*branches)
-        return self.dropout(self.norm(fused.flatten(2))).view(fused.shape)
+        fused = self._fuse(maps)
+        return self.dropout(self.norm(fused.flatten(2)).view(fused.shape))
 
-    def _fuse(self, temporal: torch.Tensor, spatial: torch.Tensor) -> torch.Tensor:
+    def _fuse(self, maps: torch.Tensor) -> torch.Tensor:
+        if not self.recurrence:
+            assert self.conv
+            return convolve_and_add(maps, self.conv.weight)
+        temporal = self._scan(self.recurrence, maps)
+        if not self.conv:
+            return temporal
+        # A positive weight passes through the ReLU, so it can scale the kernel and not the maps.
         if self.weight_logit is None:
-            return torch.lerp(temporal, spatial, self.design.weight)
-        return torch.lerp(temporal, spatial, self.weight_logit.sigmoid().to(spatial.dtype))
+            weight = self.design.weight
+            return convolve_and_add(maps, weight * self.conv.weight, temporal, 1 - weight)
+        learnt = self.weight_logit.sigmoid()
+        return convolve_and_add(maps, learnt * self.conv.weight, (1 - learnt) * temporal)
 
     def _scan(self, recurrence: nn.Module, maps: torch.Tensor) -> torch.Tensor:
         columns, _, rows, batch = maps.shape
@@ -66,11 +73,3 @@ class FusionBlock(nn.Module):
             return recurrence(maps.flatten(2)).unflatten(2, (rows, batch))
         states = recurrence(maps.permute(2, 0, 1, 3).flatten(0, 1))
         return states.unflatten(0, (rows, columns)).permute(1, 2, 0, 3).contiguous()
-
-
-def _convolve(conv: nn.Conv2d, maps: torch.Tensor) -> torch.Tensor:
-    """The 3 x 3 convolution: each column's neighbours become channels of a 3 x 1 one."""
-    padded = functional.pad(maps, (0, 0, 0, 0, 0, 0, 1, 1))
-    stacked = torch.cat([padded[:-2], padded[1:-1], padded[2:]], dim=1)
-    kernel = conv.weight.permute(0, 3, 1, 2).flatten(1, 2).contiguous().unsqueeze(3)
-    return functional.conv2d(stacked, kernel, padding=(1, 0))

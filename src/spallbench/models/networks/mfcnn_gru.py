@@ -77,6 +77,6 @@ class MfcnnGru(nn.Module):
         maps = self.blocks(folded)
         if self.flatten:
             return self.head(maps.flatten(0, 2).T)
-        # Pooling through a copy hands the blocks a gradient in their own layout.
-        pooled = maps.sum(dim=0).permute(2, 0, 1).contiguous().mean(dim=2) / self.side
-        return self.head(pooled)
+        # Summed while flat, so that the gradient comes back in the blocks' own layout.
+        summed = maps.flatten(1).sum(dim=0).view(maps.shape[1:])
+        return self.head(summed.mean(dim=1).T / self.side)

@@ -1,0 +1,88 @@
+"""Prints the seconds that a bare PyTorch loop takes for the training steps of each given run.
+
+The batches are cut beforehand, and there is no validation. Each network is made of the library's
+own layers, and runs in float32 or under bf16 autocast, whichever is faster.
+"""
+
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import torch
+from plain_networks import NETWORKS
+from torch import nn
+from torch.nn import functional
+
+from spallbench.models.networks.layout import Layout
+from spallbench.models.networks.trimmed_conv import TrimmedConv
+from spallbench.modules.detection import Detection, Measuring, signals_of
+from spallbench.modules.family import Phase
+from spallbench.modules.pretraining import Pretraining
+from spallbench.runs.families import build_module
+from spallbench.runs.folder import read_run
+from spallbench.runs.hardware import has_bf16
+from spallbench.runs.job import fold_jobs
+from spallbench.runs.preparation import prepare
+from spallbench.settings import parse_settings
+from spallbench.windows.datamodule import Batch
+
+
+def with_library_layers(network: nn.Module) -> nn.Module:
+    for layer in network.modules():
+        if isinstance(layer, TrimmedConv):
+            layer.__class__ = nn.Conv2d
+        if isinstance(layer, Layout):
+            layer.register_forward_hook(lambda _, __, image: image.flatten().view(image.shape))
+    return network.to(memory_format=torch.contiguous_format)
+
+
+def loss_of(phase: Phase, batch: Batch) -> torch.Tensor:
+    if isinstance(phase, Pretraining):
+        return phase.stack.losses(phase.inputs(batch.signal), phase.trained).objective
+    if isinstance(phase, Detection):
+        crop = batch._replace(signal=batch.signal[..., : phase.network.crop])
+        return phase.network.losses(phase.network(signals_of(crop)))["loss"]
+    return functional.cross_entropy(phase.network(batch.signal), batch.label)
+
+
+def loop_for(phase: Phase) -> Callable[[list[Batch], bool], float]:
+    optimizer = torch.optim.Adam(phase.train().parameters())
+
+    def loop(batches: list[Batch], bf16: bool) -> float:
+        started = time.perf_counter()
+        for batch in batches:
+            with torch.autocast("cpu", enabled=bf16):
+                loss = loss_of(phase, batch)
+            optimizer.zero_grad()
+            loss.backward()
+            optimizer.step()
+        return time.perf_counter() - started
+
+    return loop
+
+
+def seconds_for(folder: Path) -> float:
+    prepared = prepare(parse_settings(read_run(folder).config))
+    windows, name = fold_jobs(prepared)[0].windows, prepared.settings.model.name
+    module, seconds = build_module(prepared.settings, windows), 0.0
+    with_library_layers(module)
+    if name in NETWORKS:
+        count, module.network = (
+            module.parameter_count(),
+            NETWORKS[name](len(windows.catalog.classes)),
+        )
+        assert module.parameter_count() == count
+    for phase in module.phases():
+        if not isinstance(phase, Measuring):
+            windows.feed = phase.feed
+            loop, batches = loop_for(phase), list(windows.train_dataloader())
+            trials = {
+                on: min(loop(batches[:1], on) for _ in range(3)) for on in {False, has_bf16("cpu")}
+            }
+            seconds += loop(batches * phase.epochs, min(trials, key=trials.get))
+    return seconds
+
+
+if __name__ == "__main__":
+    print(*(seconds_for(Path(folder)) for folder in sys.argv[1:]))

@@ -26,7 +26,6 @@ from spallbench.runs.building import build
 from spallbench.splits.by_time import TimeSplit
 from spallbench.splits.spans import WindowSpec
 from spallbench.windows.datamodule import WindowDataModule
-from spallbench.windows.noise import add_noise
 
 SAME_OBJECTIVE = 1e-4  # relative to the lowest that any contender reaches
 QP_SOLVERS = {"Clarabel": {}, "OSQP": {"solver": "OSQP"}, "SCS": {"solver": "SCS"}}
@@ -38,17 +37,15 @@ CONE_SOLVERS = {
 
 
 def training_set(per_class: int, snr_db: float | None = None) -> tuple[np.ndarray, np.ndarray]:
+    noise = [] if snr_db is None else [f"noise.train_snr_db={snr_db}"]
     settings = compose_settings(
-        ["data=cwru", "model=idsmm", f"data.windows_per_class={per_class}", *sys.argv[1:]]
+        ["data=cwru", "model=idsmm", f"data.windows_per_class={per_class}", *noise, *sys.argv[1:]]
     )
     catalog = load_catalog(build("data", settings.data), settings.data)
     spans = TimeSplit(0.7, 0.15).split(catalog, WindowSpec(settings.model.window), 0)
-    chance, matrices, labels = np.random.default_rng(0), [], []
+    matrices, labels = [], []
     for batch in WindowDataModule(catalog, spans, settings).train_dataloader():
-        signal = batch.signal.numpy()
-        if snr_db is not None:
-            signal = add_noise(signal, chance.standard_normal(signal.shape), snr_db)
-        matrices.append(SymplecticTransform().transform(signal))
+        matrices.append(SymplecticTransform().transform(batch.signal.numpy()))
         labels.append(np.asarray(batch.label))
     return MatrixScaler().fit_transform(np.concatenate(matrices)), np.concatenate(labels)
 

@@ -14,6 +14,8 @@ from plain_networks import NETWORKS
 from torch import nn
 from torch.nn import functional
 
+from spallbench.models.autoencoders.autoencoder import Autoencoder
+from spallbench.models.autoencoders.convolutions import SideBySide, Upsampling
 from spallbench.models.networks.layout import Layout
 from spallbench.models.networks.trimmed_conv import TrimmedConv
 from spallbench.modules.detection import Detection, Measuring, signals_of
@@ -25,16 +27,16 @@ from spallbench.runs.hardware import has_bf16
 from spallbench.runs.job import fold_jobs
 from spallbench.runs.preparation import prepare
 from spallbench.settings import parse_settings
-from spallbench.windows.datamodule import Batch
+from spallbench.windows.batches import Batch
 
 
-def with_library_layers(network: nn.Module) -> nn.Module:
-    for layer in network.modules():
-        if isinstance(layer, TrimmedConv):
-            layer.__class__ = nn.Conv2d
-        if isinstance(layer, Layout):
-            layer.register_forward_hook(lambda _, __, image: image.flatten().view(image.shape))
-    return network.to(memory_format=torch.contiguous_format)
+def with_library_layers() -> None:
+    """Undoes spallbench's shortcuts in this process."""
+    TrimmedConv.forward = nn.Conv2d.forward
+    Upsampling.forward = nn.ConvTranspose1d.forward
+    SideBySide.forward = lambda self, x: torch.cat([branch(x) for branch in self], dim=1)
+    Layout.forward = lambda self, x: x.unflatten(2, (self.rows, -1))
+    Autoencoder.inputs = lambda self, x: torch.fft.rfft(x, norm="ortho")[..., 1:].abs()
 
 
 def loss_of(phase: Phase, batch: Batch) -> torch.Tensor:
@@ -66,7 +68,7 @@ def seconds_for(folder: Path) -> float:
     prepared = prepare(parse_settings(read_run(folder).config))
     windows, name = fold_jobs(prepared)[0].windows, prepared.settings.model.name
     module, seconds = build_module(prepared.settings, windows), 0.0
-    with_library_layers(module)
+    module.to(memory_format=torch.contiguous_format)
     if name in NETWORKS:
         count, module.network = (
             module.parameter_count(),
@@ -76,7 +78,14 @@ def seconds_for(folder: Path) -> float:
     for phase in module.phases():
         if not isinstance(phase, Measuring):
             windows.feed = phase.feed
-            loop, batches = loop_for(phase), list(windows.train_dataloader())
+            loop, batches = (
+                loop_for(phase),
+                [
+                    b
+                    for own in windows.train_dataloader()
+                    for b in own.split(prepared.settings.data.batch_size)
+                ],
+            )
             trials = {
                 on: min(loop(batches[:1], on) for _ in range(3)) for on in {False, has_bf16("cpu")}
             }
@@ -85,4 +94,5 @@ def seconds_for(folder: Path) -> float:
 
 
 if __name__ == "__main__":
+    with_library_layers()
     print(*(seconds_for(Path(folder)) for folder in sys.argv[1:]))

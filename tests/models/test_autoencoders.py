@@ -6,6 +6,7 @@ from scipy.spatial.distance import cdist, pdist
 from torch import distributions
 
 from spallbench.models.autoencoders.autoencoder import Autoencoder
+from spallbench.models.autoencoders.convolutions import SideBySide, Upsampling
 from spallbench.models.autoencoders.corruption import corrupt
 from spallbench.models.autoencoders.penalties import mmd
 from spallbench.models.autoencoders.stack import Stack
@@ -115,3 +116,13 @@ def test_a_reconstruction_has_its_inputs_shape(encoder, domain, window):
     assert model.stack.reconstruct(inputs).shape == inputs.shape and model(windows).shape == (5, 3)
     spectrum = np.abs(np.fft.rfft(windows.numpy()))[..., 1:] / window**0.5
     np.testing.assert_allclose(inputs, windows if domain == "waveform" else spectrum, atol=1e-5)
+
+
+@pytest.mark.parametrize("length", [1, 37, 38, 39, 40])
+def test_the_convolutions_equal_pytorchs_layers(length):
+    down, up = SideBySide(2, 3, [5, 9, 17]), Upsampling(9, 2, length)
+    signals = torch.randn(4, 2, length)
+    code = torch.cat([branch(signals) for branch in down], dim=1)
+    torch.testing.assert_close(down(signals), code)
+    torch.testing.assert_close(up(code), torch.nn.ConvTranspose1d.forward(up, code))
+    assert up(code).shape == signals.shape

@@ -9,5 +9,5 @@ class WindowScaling(nn.Module):
 
     def forward(self, windows: torch.Tensor) -> torch.Tensor:
         centred = windows - windows.mean(dim=-1, keepdim=True)
-        spread = centred.square().mean(dim=-1, keepdim=True).sqrt()
+        spread = torch.linalg.vector_norm(centred, dim=-1, keepdim=True) / windows.shape[-1] ** 0.5
         return centred / spread.clamp_min(1e-18)

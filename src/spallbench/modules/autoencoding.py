@@ -15,7 +15,7 @@ from spallbench.modules.means import Means
 from spallbench.modules.pretraining import Pretraining
 from spallbench.settings import TrainerSettings
 from spallbench.settings.models import AutoencoderSettings
-from spallbench.windows.datamodule import Batch
+from spallbench.windows.batches import Batch
 
 _EXAMPLES = "examples."
 
@@ -63,8 +63,8 @@ class Autoencoding(Classifier):
         if plan.joint_weight or not plan.pretrain_epochs:
             self._reconstruct_examples("after fine-tuning")
 
-    def training_step(self, batch: Batch, batch_idx: int) -> torch.Tensor:
-        loss = super().training_step(batch, batch_idx)
+    def loss(self, batch: Batch) -> torch.Tensor:
+        loss = super().loss(batch)
         if not self.plan.joint_weight:
             return loss
         return loss + self.plan.joint_weight * self._reconstruction("train", batch)

@@ -25,9 +25,10 @@ def remeasure_batch_norm(network: nn.Module, batches: Iterable[torch.Tensor]) ->
         return
     for norm in momenta:
         norm.reset_running_stats()
-        norm.momentum = None
         norm.train()
-    for batch in batches:
+    for count, batch in enumerate(batches, start=1):
+        for norm in momenta:
+            norm.momentum = 1 / count  # None would do the same, but reads a counter from the GPU
         network(batch)
     for norm, momentum in momenta.items():
         norm.momentum = momentum

@@ -15,7 +15,7 @@ from spallbench.modules.network_family import NetworkFamily
 from spallbench.modules.schedule import WarmupPlateau
 from spallbench.scoring.classification import accuracies, confusion_matrix
 from spallbench.settings import TrainerSettings
-from spallbench.windows.datamodule import Batch
+from spallbench.windows.batches import Batch
 
 Outcome = tuple[torch.Tensor, torch.Tensor]  # logits and labels
 _BATCH_NORM_WINDOWS = 512
@@ -49,12 +49,11 @@ class Classifier(NetworkFamily):
     def configure_optimizers(self) -> torch.optim.Optimizer:
         return torch.optim.Adam(self.parameters(), lr=self.schedule.base_rate, fused=True)
 
-    def on_train_batch_start(self, batch: Batch, batch_idx: int) -> None:
-        epochs_done = self.current_epoch + (batch_idx + 1) / self.trainer.num_training_batches
-        for group in self.trainer.optimizers[0].param_groups:
-            group["lr"] = self.schedule.rate(epochs_done)
+    def step(self, optimizer: torch.optim.Optimizer, epochs_done: float) -> None:
+        optimizer.param_groups[0]["lr"] = self.schedule.rate(epochs_done)
+        optimizer.step()
 
-    def training_step(self, batch: Batch, batch_idx: int) -> torch.Tensor:
+    def loss(self, batch: Batch) -> torch.Tensor:
         self._latest_signals.append(batch.signal)
         if (len(self._latest_signals) - 1) * len(batch.signal) >= _BATCH_NORM_WINDOWS:
             self._latest_signals.popleft()

@@ -13,7 +13,7 @@ from spallbench.modules.means import Means
 from spallbench.modules.network_family import NetworkFamily
 from spallbench.settings import TrainerSettings
 from spallbench.settings.models import DetectorSettings
-from spallbench.windows.datamodule import Batch
+from spallbench.windows.batches import Batch
 
 
 class Detection(NetworkFamily):
@@ -38,13 +38,14 @@ class Detection(NetworkFamily):
     def configure_optimizers(self) -> torch.optim.Optimizer:
         return torch.optim.Adam(self.parameters(), lr=self.learning_rate, fused=True)
 
-    def training_step(self, batch: Batch, batch_idx: int) -> torch.Tensor:
+    def loss(self, batch: Batch) -> torch.Tensor:
         crops = batch.signal.unfold(-1, self.network.crop, 1)
         starts = torch.randint(crops.shape[2], [len(crops)], device=self.device)
-        return self._loss("train", batch._replace(signal=crops[range(len(crops)), :, starts]))
+        chosen = crops.transpose(1, 2)[torch.arange(len(crops), device=self.device), starts]
+        return self._losses("train", batch._replace(signal=chosen))
 
     def validation_step(self, batch: Batch, batch_idx: int) -> None:
-        self._loss("val", batch._replace(signal=batch.signal[..., : self.network.crop]))
+        self._losses("val", batch._replace(signal=batch.signal[..., : self.network.crop]))
 
     def on_validation_epoch_end(self) -> None:
         self.record_epoch(self._means.take())
@@ -66,7 +67,7 @@ class Detection(NetworkFamily):
         _, by_layer = self.network.attend(self.network(signals_of(batch))[:, : self.network.length])
         return torch.stack([torch.stack(pair, dim=1) for pair in by_layer]).mean(dim=(0, 3)).numpy()
 
-    def _loss(self, role: str, batch: Batch) -> torch.Tensor:
+    def _losses(self, role: str, batch: Batch) -> torch.Tensor:
         losses = self.network.losses(self.network(signals_of(batch)))
         self._means.add(
             {f"{role}/{name}": value for name, value in losses.items()}, len(batch.signal)
@@ -81,7 +82,7 @@ class Measuring(Phase):
 
     def __init__(self, detector: Detector) -> None:
         super().__init__(epochs=1)
-        self.automatic_optimization, self.detector = False, detector
+        self.detector = detector
         self._sums = torch.zeros(3, len(detector.mean), dtype=torch.float64)
 
     @torch.no_grad()

@@ -7,7 +7,7 @@ from torch.nn import functional
 
 from spallbench.modules.classifier import Classifier
 from spallbench.settings import TrainerSettings, TransferSettings
-from spallbench.windows.datamodule import Batch
+from spallbench.windows.batches import Batch
 
 
 class Teacher(nn.Module):
@@ -34,8 +34,8 @@ class Distillation(Classifier):
         super().__init__(network, recipe, counts)
         self.teacher, self.plan = teacher.requires_grad_(False), plan
 
-    def training_step(self, batch: Batch, batch_idx: int) -> torch.Tensor:
-        on_labels = super().training_step(batch, batch_idx)
+    def loss(self, batch: Batch) -> torch.Tensor:
+        on_labels = super().loss(batch)
         on_teacher = distillation_loss(
             self._logits, self.teacher.eval()(batch.signal).float(), self.plan.temperature
         )

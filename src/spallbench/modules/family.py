@@ -24,7 +24,7 @@ class Phase(LightningModule):
 
     def __init__(self, epochs: int) -> None:
         super().__init__()
-        self.epochs = epochs
+        self.epochs, self.automatic_optimization = epochs, False
         self.history: list[Row] = []
 
     def configure_optimizers(self) -> Any:

@@ -21,7 +21,7 @@ from spallbench.modules.estimator_state import from_arrays, to_arrays
 from spallbench.modules.family import Family
 from spallbench.scoring.classification import accuracies, confusion_matrix
 from spallbench.settings.models import EstimatorSettings
-from spallbench.windows.datamodule import Batch
+from spallbench.windows.batches import Batch
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +43,6 @@ class FitOnce(Family):
     ) -> None:
         """`packages` are those that the model's config names."""
         super().__init__(epochs=1)
-        self.automatic_optimization = False
         self.transform, self.estimator = transform, estimator
         self.model, self.packages, self.fs = model, packages, fs
         scaler = model.input.scaler

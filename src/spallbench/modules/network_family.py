@@ -5,12 +5,13 @@ import torch
 from torch import nn
 
 from spallbench.modules.batch_norm import remeasure_batch_norm
+from spallbench.modules.descent import Descent
 from spallbench.modules.family import Family
 from spallbench.modules.layer_outputs import layer_outputs
-from spallbench.windows.datamodule import Batch, Batches
+from spallbench.windows.batches import Batch, Batches
 
 
-class NetworkFamily(Family):
+class NetworkFamily(Family, Descent):
     adapt_to: Batches | None = None  # for AdaBN: unlabelled test windows
 
     def __init__(self, network: nn.Module, epochs: int) -> None:

@@ -5,12 +5,12 @@ from collections.abc import Callable
 import torch
 
 from spallbench.models.autoencoders.stack import Stack
-from spallbench.modules.family import Phase
+from spallbench.modules.descent import Descent
 from spallbench.modules.means import Means
-from spallbench.windows.datamodule import Batch
+from spallbench.windows.batches import Batch
 
 
-class Pretraining(Phase):
+class Pretraining(Descent):
     """Only the `trained` layers reach the optimiser. It ends on its last epoch's weights."""
 
     feed = "unlabelled"
@@ -33,7 +33,7 @@ class Pretraining(Phase):
         parameters = [p for index in self.trained for p in self.stack.layers[index].parameters()]
         return torch.optim.Adam(parameters, lr=self.learning_rate, fused=True)
 
-    def training_step(self, batch: Batch, batch_idx: int) -> torch.Tensor:
+    def loss(self, batch: Batch) -> torch.Tensor:
         return self._objective("train", batch)
 
     def validation_step(self, batch: Batch, batch_idx: int) -> None:

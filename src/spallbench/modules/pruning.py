@@ -1,7 +1,5 @@
 """Magnitude pruning, and fine-tuning that keeps the pruned weights at zero."""
 
-from typing import Any
-
 import numpy as np
 import torch
 from torch import nn
@@ -28,10 +26,14 @@ class PrunedClassifier(Classifier):
         super().__init__(network, recipe, counts)
         self._zeros = [weights == 0 for weights in _prunable(network)]
 
+    def on_train_start(self) -> None:
+        self._zeros = [zeros.to(self.device) for zeros in self._zeros]
+
     @torch.no_grad()
-    def on_train_batch_end(self, outputs: Any, batch: Any, batch_idx: int) -> None:
+    def step(self, optimizer: torch.optim.Optimizer, epochs_done: float) -> None:
+        super().step(optimizer, epochs_done)
         for weights, zeros in zip(_prunable(self.network), self._zeros, strict=True):
-            weights.masked_fill_(zeros.to(weights.device), 0)
+            weights.masked_fill_(zeros, 0)
 
 
 def _prunable(network: nn.Module) -> list[nn.Parameter]:

@@ -14,7 +14,8 @@ from spallbench.storage import replacing
 
 log = logging.getLogger(__name__)
 
-_SECONDS_APART = 1.0  # shorter epochs are quicker to repeat than to store
+# Between two checkpoints. Writing them then takes a fiftieth of a fit at most.
+_SECONDS_APART, _PARAMETERS_PER_SECOND = 1.0, 500_000
 
 
 class Checkpoint(Callback):
@@ -25,6 +26,8 @@ class Checkpoint(Callback):
         self.file, self.phase, self.device = file, phase, device
         self.stored = _load(file) if file else {}
         self.epochs_done: int = self.stored.get("epochs", 0)
+        size = sum(parameter.numel() for parameter in phase.parameters())
+        self._apart = _SECONDS_APART * (1 + size / _PARAMETERS_PER_SECOND)
         self._saved_at = time.perf_counter()
         self._started = self._saved_at - self.stored.get("seconds", 0)
         if self.stored:
@@ -50,7 +53,7 @@ class Checkpoint(Callback):
 
     def on_train_epoch_end(self, trainer: Trainer, *_: Any) -> None:
         done = trainer.current_epoch + 1
-        if done < self.phase.epochs and time.perf_counter() - self._saved_at > _SECONDS_APART:
+        if done < self.phase.epochs and time.perf_counter() - self._saved_at > self._apart:
             self._save(done, [optimizer.state_dict() for optimizer in trainer.optimizers])
 
     def finish(self) -> None:

@@ -20,7 +20,8 @@ from spallbench.runs.callbacks import FitProgress, HistoryRelay
 from spallbench.runs.checkpoint import Checkpoint
 from spallbench.runs.fit_store import Fit
 from spallbench.runs.hardware import Hardware
-from spallbench.windows.datamodule import Batches, WindowDataModule
+from spallbench.windows.batches import Batches
+from spallbench.windows.datamodule import WindowDataModule
 
 
 def train(
@@ -45,7 +46,8 @@ def train(
             windows.feed = phase.feed
             with _exit_on_signal(trainer):
                 trainer.fit(phase, windows)
-            checkpoint.finish()
+            if phase is not module:  # which is the last, and about to be stored as the fit
+                checkpoint.finish()
         history += phase.curves()
         seconds += checkpoint.seconds
     return Fit(module.arrays(), history, module.facts(), seconds, torch.get_num_threads())

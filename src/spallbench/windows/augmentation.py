@@ -2,22 +2,25 @@
 
 from collections.abc import Sequence
 
-import numpy as np
+import torch
 
 from spallbench.windows.noise import add_noise
 
 
 def augment(
-    windows: np.ndarray,
+    windows: torch.Tensor,
     gain: Sequence[float] | None,
     snr_db: Sequence[float] | None,
-    chance: np.random.Generator,
-) -> np.ndarray:
+    chance: torch.Generator,
+) -> torch.Tensor:
     """Each window draws its own gain and noise level, uniformly from [low, high]."""
-    per_window = (len(windows), 1, 1)
+
+    def drawn(bounds: Sequence[float]) -> torch.Tensor:
+        return windows.new_empty(len(windows), 1, 1).uniform_(*bounds, generator=chance)
+
     if gain:
-        windows = windows * chance.uniform(gain[0], gain[1], per_window).astype(np.float32)
+        windows = windows * drawn(gain)
     if snr_db:
-        noise = chance.standard_normal(windows.shape, dtype=np.float32)
-        windows = add_noise(windows, noise, chance.uniform(snr_db[0], snr_db[1], per_window))
+        noise = torch.empty_like(windows).normal_(generator=chance)
+        windows = add_noise(windows, noise, drawn(snr_db))
     return windows

@@ -1,48 +1,29 @@
 """The LightningDataModule: one fold's spans, cut into batches."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import polars as pl
 import torch
-from numpy.lib.stride_tricks import sliding_window_view
 from pytorch_lightning import LightningDataModule
 
 from spallbench.datasets.catalog import Catalog
+from spallbench.digests import seed_from
 from spallbench.dsp.flatness import constant_windows
-from spallbench.dsp.kinematics import FaultOrders
 from spallbench.errors import InputError
 from spallbench.settings import Settings
 from spallbench.splits.spans import ROLES, in_samples
 from spallbench.windows.augmentation import augment
+from spallbench.windows.batches import Batch, Batches
 from spallbench.windows.epochs import Epochs, Feed
 from spallbench.windows.noise import add_noise, noise_at
 from spallbench.windows.placement import Windows, on_grid
+from spallbench.windows.store import Store, fits_on
 
-
-class Batch(NamedTuple):
-    signal: torch.Tensor  # (batch, channels, window)
-    label: torch.Tensor | None  # withheld for test windows
-    shaft_hz: torch.Tensor  # (batch, channels); NaN where unknown
-    orders: torch.Tensor  # (batch, channels, 4), as in FaultOrders; NaN where unknown
-
-
-@dataclass(frozen=True)
-class Batches:
-    windows: Windows
-    size: int
-    make: Callable[[Windows], Batch]
-
-    def __len__(self) -> int:
-        # BatchNorm cannot train on one window, so a lone last one joins the batch before it.
-        return max(1, -(-(len(self.windows.row) - 1) // self.size))
-
-    def __iter__(self) -> Iterator[Batch]:
-        starts = [index * self.size for index in range(len(self))]
-        for start, stop in zip(starts, [*starts[1:], None], strict=True):
-            yield self.make(self.windows.take(slice(start, stop)))
+# Batches that Lightning gets as one. Its work for each takes as long as a small network's step.
+_TRAINED_TOGETHER, _SCORED_TOGETHER = 8, 4
+_MOST_SAMPLES_TOGETHER = 1 << 21
 
 
 class WindowDataModule(LightningDataModule):
@@ -62,19 +43,28 @@ class WindowDataModule(LightningDataModule):
         )
         self.test = on_grid(stretches.filter(role="test"), length, length)
 
-        self._view = sliding_window_view(catalog.samples, length, axis=1).swapaxes(0, 1)
-        self._offset = catalog.recordings["offset"].to_numpy()
-        self._class_index = catalog.recordings["class_index"].to_numpy()
-        shape = (catalog.recordings.height, len(catalog.samples))
-        kinematics = catalog.signals.select("shaft_hz", *FaultOrders._fields).to_numpy()
-        self._kinematics = kinematics.astype(np.float32).reshape(*shape, -1)
-        self._digests = catalog.signals["digest"].to_numpy().reshape(shape)
+        self._host = self._store = Store.on_host(catalog, length)
+        self._device = torch.device("cpu")
+        self._digests = catalog.signals["digest"].to_numpy().reshape(-1, len(catalog.samples))
+
+    def setup(self, stage: str) -> None:
+        assert self.trainer
+        device = self.trainer.strategy.root_device
+        if fits_on(device, self.catalog):
+            self.keep_on(device)
+
+    def keep_on(self, device: torch.device) -> None:
+        """From now on, training and validation batches are cut and augmented there."""
+        self._store, self._device = Store.on_device(self.catalog, self.length, device), device
+
+    def teardown(self, stage: str) -> None:
+        self._store, self._device = self._host, torch.device("cpu")
 
     def training_windows(self, epoch: int) -> Windows:
         return self._epochs.shuffled(epoch, self.feed)
 
     def labels(self, windows: Windows) -> np.ndarray:
-        return self._class_index[windows.row]
+        return self._host.class_index[windows.row]
 
     def counts(self) -> dict[str, np.ndarray]:
         """Windows per class in each role; for training, the distinct ones of an epoch."""
@@ -87,27 +77,30 @@ class WindowDataModule(LightningDataModule):
 
     def examples(self) -> Batch:
         """The first validation window of each class."""
-        first = self.val.take(np.unique(self.labels(self.val), return_index=True)[1])
-        return self._batches(first, self._cut).make(first)
+        first = np.unique(self.labels(self.val), return_index=True)[1]
+        return self._cut(self._host, self.val.take(first))
 
     def test_batch(self, numbers: list[int]) -> Batch:
-        chosen = self.test.take(np.array(numbers))
-        return self._batches(chosen, self._cut_with_test_noise, labelled=False).make(chosen)
+        return self._cut_for_test(self.test.take(np.array(numbers)))
 
     def training_shaft_hz(self) -> float:
         """The median over the training recordings, at the first channel; NaN if any lacks it."""
-        return float(np.median(self._kinematics[self._epochs.stretches["index"].to_numpy(), 0, 0]))
+        rows = self._epochs.stretches["index"].to_numpy()
+        return float(np.median(self._host.kinematics[rows, 0, 0]))
 
     def train_dataloader(self) -> Batches:
         """One epoch's batches. The Trainer must ask again for each epoch."""
-        epoch = self.trainer.current_epoch if self.trainer else 0
-        chance = self._epochs.generator("augmentation", epoch)
+        epoch, store = self.trainer.current_epoch if self.trainer else 0, self._store
+        chance = torch.Generator(self._device)
+        chance.manual_seed(seed_from("augmentation", self.settings.seed, epoch))
         gain, snr_db = self.settings.data.gain, self.settings.noise.train_snr_db
-        return self._batches(
-            self.training_windows(epoch),
-            lambda windows: augment(self._cut(windows), gain, snr_db, chance),
-            labelled=self.feed in ("labelled", "once"),
-        )
+        labelled = self.feed in ("labelled", "once")
+
+        def augmented(windows: Windows) -> Batch:
+            batch = self._cut(store, windows, labelled)
+            return batch._replace(signal=augment(batch.signal, gain, snr_db, chance))
+
+        return self._batches(store.near(self.training_windows(epoch)), augmented, _TRAINED_TOGETHER)
 
     def training_sample(self, most: int) -> Batches:
         """Labelled windows of the first epoch, without augmentation. The classes take turns."""
@@ -116,54 +109,53 @@ class WindowDataModule(LightningDataModule):
             pl.int_range(pl.len()).over("class")
         )
         order = np.argsort(turn.to_series().to_numpy(), kind="stable")
-        return self._batches(windows.take(order[:most]), self._cut)
+        return self._batches(windows.take(order[:most]), partial(self._cut, self._host), 1)
 
     def val_dataloader(self) -> Batches:
-        return self._batches(self.val, self._cut)
+        cut = partial(self._cut, self._store)
+        return self._batches(self._store.near(self.val), cut, _SCORED_TOGETHER)
 
     def predict_dataloader(self) -> Batches:
-        return self._batches(self.test, self._cut_with_test_noise, labelled=False)
+        return self._batches(self.test, self._cut_for_test, _SCORED_TOGETHER)
 
     def shuffled_test_batches(self) -> Batches:
         """For AdaBN. In their own order, each batch would hold one class."""
         order = self._epochs.generator("adaptation", 0).permutation(len(self.test.row))
-        return self._batches(self.test.take(order), self._cut_with_test_noise, labelled=False)
+        return self._batches(self.test.take(order), self._cut_for_test, 1)
 
     def _per_class(self, windows: Windows) -> np.ndarray:
         return np.bincount(self.labels(windows), minlength=len(self.catalog.classes))
 
-    def _cut(self, windows: Windows) -> np.ndarray:
-        signals = np.ascontiguousarray(self._view[self._offset[windows.row] + windows.first])
-        if self.settings.model.needs_variation and (flat := constant_windows(signals)).size:
+    def _cut(self, store: Store, windows: Windows, labelled: bool = True) -> Batch:
+        batch = store.cut(windows, labelled)
+        if (
+            self.settings.model.needs_variation
+            and (flat := constant_windows(batch.signal.numpy())).size
+        ):
             recording = self.catalog.recordings.row(int(windows.row[flat[0]]), named=True)
             raise InputError(
                 f"The window at {windows.first[flat[0]] / recording['fs']:.3f} s of "
                 f"{recording['recording']} is constant, as from a dead sensor, so this model has "
                 "no input for it. Cut that stretch out of the recording."
             )
-        return signals
+        return batch
 
-    def _cut_with_test_noise(self, windows: Windows) -> np.ndarray:
-        clean, snr_db = self._cut(windows), self.settings.noise.snr_db
+    def _cut_for_test(self, windows: Windows) -> Batch:
+        """On the host, so that every device meets the same noise."""
+        batch, snr_db = self._cut(self._host, windows, False), self.settings.noise.snr_db
         if snr_db is None:
-            return clean
+            return batch
         noise = [
-            [
-                noise_at(self.settings.seed, signal, int(first), clean.shape[-1])
-                for signal in signals
-            ]
+            [noise_at(self.settings.seed, signal, int(first), self.length) for signal in signals]
             for signals, first in zip(self._digests[windows.row], windows.first, strict=True)
         ]
-        return add_noise(clean, np.array(noise), snr_db)
+        return batch._replace(
+            signal=add_noise(batch.signal, torch.from_numpy(np.array(noise)), snr_db)
+        )
 
     def _batches(
-        self, windows: Windows, cut: Callable[[Windows], np.ndarray], labelled: bool = True
+        self, windows: Windows, make: Callable[[Windows], Batch], together: int
     ) -> Batches:
-        def make(part: Windows) -> Batch:
-            kinematics = torch.from_numpy(self._kinematics[part.row])
-            label = torch.from_numpy(self.labels(part)) if labelled else None
-            return Batch(
-                torch.from_numpy(cut(part)), label, kinematics[..., 0], kinematics[..., 1:]
-            )
-
-        return Batches(windows, self.settings.data.batch_size, make)
+        size = self.settings.data.batch_size
+        room = _MOST_SAMPLES_TOGETHER // (size * len(self.catalog.samples) * self.length)
+        return Batches(windows, size, max(min(together, room), 1), make)

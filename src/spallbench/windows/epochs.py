@@ -22,6 +22,7 @@ class Epochs:
         self.stretches, self.settings, data = stretches, settings, settings.data
         self._class_index = catalog.recordings["class_index"].to_numpy()
         self._usual_size = data.windows_per_class * stretches["class_index"].n_unique()
+        self._by_class = stretches.partition_by("class_index", maintain_order=True)
         length, few_labels = settings.model.window, data.label_fraction < 1
         self._scarce = bool(settings.split.train_size or few_labels or data.imbalance)
         if data.step and data.step < length and (few_labels or data.imbalance):
@@ -48,9 +49,8 @@ class Epochs:
         """The labelled windows of an epoch, by default the first, before any is repeated."""
         if self._fixed:
             return self._fixed
-        by_class = self.stretches.partition_by("class_index", maintain_order=True)
         chance = chance or self.generator("positions", 0)
-        return self._drawn(by_class, self.settings.data.windows_per_class, chance)
+        return self._drawn(self._by_class, self.settings.data.windows_per_class, chance)
 
     def shuffled(self, epoch: int, feed: Feed) -> Windows:
         chance, method = self.generator("positions", epoch), self.settings.data.rebalance

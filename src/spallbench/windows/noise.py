@@ -3,16 +3,19 @@
 from functools import lru_cache
 
 import numpy as np
+import torch
 
 from spallbench.digests import seed_from
 
 _BLOCK = 1 << 14
 
 
-def add_noise(windows: np.ndarray, noise: np.ndarray, snr_db: float | np.ndarray) -> np.ndarray:
+def add_noise(
+    windows: torch.Tensor, noise: torch.Tensor, snr_db: float | torch.Tensor
+) -> torch.Tensor:
     """Scale unit noise to each window and channel. A sensor's offset does not count as power."""
-    level = windows.std(axis=-1, keepdims=True) * 10 ** (-snr_db / 20)
-    return windows + level.astype(np.float32) * noise
+    level = windows.std(dim=-1, keepdim=True, correction=0) * 10 ** (-snr_db / 20)
+    return windows + level * noise
 
 
 def noise_at(seed: int, signal: str, first: int, length: int) -> np.ndarray:

@@ -9,7 +9,7 @@ from spallbench.deploy.bundles.familiarity import Cloud, spaces
 from spallbench.deploy.bundles.manifest import Calibration
 from spallbench.deploy.bundles.predictor import Predictor
 from spallbench.modules.fit_once import kinematics_of
-from spallbench.windows.datamodule import Batches
+from spallbench.windows.batches import Batches
 
 LEAST_CONFIDENCE = 0.9  # the tutorial's
 _FAMILIAR_SHARE = 0.99  # of the validation windows

@@ -15,7 +15,7 @@ from spallbench.models.orders.order_net import OrderNet
 from spallbench.modules.detection import Detection, signals_of
 from spallbench.modules.estimator_state import to_arrays
 from spallbench.modules.fit_once import FitOnce
-from spallbench.windows.datamodule import Batch
+from spallbench.windows.batches import Batch
 
 SAMPLES, NETWORK = Step(kind="samples"), Step(kind="network")
 

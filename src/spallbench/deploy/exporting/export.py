@@ -29,7 +29,8 @@ from spallbench.runs.finished import FinishedFold
 from spallbench.runs.hardware import Hardware
 from spallbench.runs.preparation import prepare_again
 from spallbench.scoring.classification import accuracies, confusion_matrix
-from spallbench.windows.datamodule import Batches, WindowDataModule
+from spallbench.windows.batches import Batches
+from spallbench.windows.datamodule import WindowDataModule
 
 _MOST_CLOUD_WINDOWS = 4096
 _LEAST_AGREEMENT = 0.99

@@ -7,6 +7,7 @@ import torch
 from torch import nn
 
 from spallbench.models.autoencoders.stack import Stack
+from spallbench.models.spectrum import power_spectrum
 
 
 class Autoencoder(nn.Module):
@@ -27,7 +28,7 @@ class Autoencoder(nn.Module):
         """The spectrum, without its bin 0, has the waveform's mean square."""
         if self.domain == "waveform":
             return windows
-        return torch.fft.rfft(windows, norm="ortho")[..., 1:].abs()
+        return power_spectrum(windows, "ortho").sqrt()
 
     def forward(self, windows: torch.Tensor) -> torch.Tensor:
         return self.head(self.stack(self.inputs(windows)))

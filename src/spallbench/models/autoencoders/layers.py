@@ -8,8 +8,9 @@ from typing import NamedTuple
 import torch
 from torch import nn
 
+from spallbench.models.autoencoders.convolutions import STRIDE, SideBySide, Upsampling
+
 Shape = tuple[int, ...]  # of one sample: (channels, length), or (features,) after a dense layer
-_STRIDE = 4
 
 
 class Maps(NamedTuple):
@@ -34,18 +35,11 @@ def convolutional(kernels: Sequence[int], shape: Shape, size: int) -> Maps:
     channels, length = shape
     if size % len(kernels):
         raise ValueError(f"each of sizes must be a multiple of {len(kernels)}")
-
-    def down(copies: int) -> nn.Module:
-        share = copies * size // len(kernels)
-        return SideBySide(nn.Conv1d(channels, share, k, _STRIDE, k // 2) for k in kernels)
-
-    up = nn.ConvTranspose1d(size, channels, 9, _STRIDE, 4, output_padding=(length - 1) % _STRIDE)
-    return Maps(down, up, (size, -(-length // _STRIDE)))
-
-
-class SideBySide(nn.ModuleList):
-    def forward(self, inputs: torch.Tensor) -> torch.Tensor:
-        return torch.cat([branch(inputs) for branch in self], dim=1)
+    return Maps(
+        lambda copies: SideBySide(channels, copies * size // len(kernels), kernels),
+        Upsampling(size, channels, length),
+        (size, -(-length // STRIDE)),
+    )
 
 
 def recurrent(shape: Shape, size: int) -> Maps:

@@ -7,6 +7,7 @@ from torch import nn
 
 from spallbench.errors import Declined
 from spallbench.models.detectors.detector import Setup
+from spallbench.models.spectrum import power_spectrum
 
 
 class RotationTokens(nn.Module):
@@ -14,6 +15,9 @@ class RotationTokens(nn.Module):
 
     Bin k is the shaft order k / revolutions. `bands` pools the bins by root mean square.
     """
+
+    taper: torch.Tensor
+    band_means: torch.Tensor | None
 
     def __init__(
         self, setup: Setup, revolutions: float | None, bands: int | None, log: bool
@@ -35,19 +39,20 @@ class RotationTokens(nn.Module):
         self.hop, self.log = self.length // 2, log
         self.bins = min(bands or self.hop, self.hop)
         self.size = setup.channels * self.bins
+        taper = torch.hann_window(self.length)
+        self.register_buffer("taper", 2 * taper / taper.sum(), persistent=False)
+        self.register_buffer("band_means", None, persistent=False)
+        if self.bins < self.hop:
+            members = nn.functional.one_hot(torch.arange(self.hop) * self.bins // self.hop)
+            self.band_means = members / members.sum(dim=0)
 
     def forward(self, windows: torch.Tensor) -> torch.Tensor:
         stretches = windows.unfold(-1, self.length, self.hop)
-        taper = torch.hann_window(self.length, device=windows.device)
-        centred = stretches - stretches.mean(dim=-1, keepdim=True)
-        tapered = centred * taper
+        tapered = (stretches - stretches.mean(dim=-1, keepdim=True)).mul_(self.taper)
         if torch.compiler.is_exporting():  # ONNX Runtime's DFT in fp32 would drown the weak bins
             tapered = tapered.double()
-        amplitudes = 2 * torch.fft.rfft(tapered)[..., 1:].abs().to(windows.dtype) / taper.sum()
-        if self.bins < self.hop:
-            band = torch.arange(self.hop, device=windows.device) * self.bins // self.hop
-            members = nn.functional.one_hot(band, self.bins).to(amplitudes)
-            amplitudes = (amplitudes.square() @ (members / members.sum(dim=0))).sqrt()
+        power = power_spectrum(tapered).to(windows.dtype)
+        amplitudes = (power if self.band_means is None else power @ self.band_means).sqrt()
         if self.log:
             amplitudes = amplitudes.clamp_min(1e-30).log()
         return amplitudes.transpose(1, 2).flatten(2)

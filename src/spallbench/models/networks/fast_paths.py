@@ -14,5 +14,12 @@ def on_fast_path(inputs: torch.Tensor) -> bool:
 def product(left: torch.Tensor, right: torch.Tensor) -> torch.Tensor:
     """`left @ right`, without a gradient."""
     if _ONEDNN and left.dtype == torch.float32:
-        return torch.ops.mkldnn._linear_pointwise(left, right.T, None, "none", [], "")
+        return torch.ops.mkldnn._linear_pointwise(
+            _dense(left), _dense(right.T), None, "none", [], ""
+        )
     return left @ right
+
+
+def _dense(matrix: torch.Tensor) -> torch.Tensor:
+    """With gaps between the rows, oneDNN falls back on a loop that is a thousand times slower."""
+    return matrix if matrix.T.is_contiguous() else matrix.contiguous()

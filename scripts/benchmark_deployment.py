@@ -25,10 +25,10 @@ from spallbench.deploy.exporting.export import export, seconds_for
 from spallbench.deploy.exporting.options import Compression
 from spallbench.dsp.kinematics import SKF_6205
 from spallbench.modules.fit_once import kinematics_of
-from spallbench.runs.allocator import keep_freed_memory
 from spallbench.runs.families import restored_module
 from spallbench.runs.finished import FinishedFold, open_fold, open_run
 from spallbench.runs.job import run_job
+from spallbench.runs.memory import keep_freed_memory
 from spallbench.runs.preparation import prepare_again
 from spallbench.windows.datamodule import WindowDataModule
 

@@ -6,6 +6,7 @@ import pytest
 
 from spallbench.report.experiment import published
 from spallbench.report.plan import read_plan
+from spallbench.sweeps.planning import plan_sweep
 from support import REPOSITORY, SHORT_LIFE, command
 
 EXPERIMENTS = sorted(path.stem for path in (REPOSITORY / "conf" / "experiment").glob("*.yaml"))
@@ -70,19 +71,20 @@ def test_an_experiment_runs_and_claims_no_reproduction_on_other_data(tmp_path, n
 
 @pytest.mark.parametrize("name", EXPERIMENTS)
 def test_the_whole_grid_composes_and_holds_each_published_value(tmp_path, monkeypatch, name):
-    planned = {}
+    planned = []
 
-    def stop(jobs):
-        planned.update(jobs)
+    def stop(*arguments):
+        planned.extend(plan_sweep(*arguments))
         raise SystemExit(0)
 
-    monkeypatch.setattr("spallbench.cli.sweep._checked", stop)
+    monkeypatch.setattr("spallbench.cli.sweep.plan_sweep", stop)
     assert (
         command("train", f"experiment={name}", "seed=0", f"output_dir={tmp_path}").returncode == 0
     )
-    source, (_, first) = published().get(name, {}), next(iter(planned.values()))
+    plan, jobs = planned
+    source, (_, first) = published().get(name, {}), next(iter(jobs.values()))
     assert not source.get("data") or first.data.name in source["data"]
-    places = [{"model": settings.model.name} | job.labels for job, settings in planned.values()]
+    places = [{"model": job.settings.model.name} | plan.jobs[key] for key, job in jobs.items()]
     for value in source.get("values", []):
         wanted = {(key, str(text)) for key, text in value.items() if key != "published"}
         protocols = [place["protocol"] for place in places if wanted <= place.items()]

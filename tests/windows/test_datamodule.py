@@ -7,7 +7,7 @@ from spallbench.splits.at_random import RandomSplit
 from spallbench.splits.by_time import TimeSplit
 from spallbench.splits.spans import WindowSpec, in_samples
 from spallbench.windows.datamodule import WindowDataModule
-from support import catalog_for, counting_catalog, settings_for
+from support import catalog_for, counting_catalog, settings_for, windows_for
 
 COUNTING = counting_catalog([9000, 30_000, 7000])
 
@@ -111,3 +111,16 @@ def test_training_noise_and_gain_cover_their_ranges():
     assert snr_db(clean, training("noise.train_snr_db=0")).mean() == pytest.approx(0, abs=0.05)
     gains = (training("data.gain=[0.5,2]").std(axis=-1) / clean.std(axis=-1)).ravel()
     assert kstest(gains, "uniform", (0.5, 1.5)).pvalue > 0.01
+
+
+@pytest.mark.parametrize("device", ["cpu", "cuda"])
+def test_windows_cut_on_a_device_equal_those_cut_on_the_host(device, monkeypatch):
+    if device == "cuda" and not torch.cuda.is_available():
+        pytest.skip("needs a CUDA GPU")
+    monkeypatch.setattr("spallbench.windows.store._COPIED_AT_ONCE", 100_003)
+    windows = windows_for("data.channels=[DE,FE]")
+    expected = [*windows.train_dataloader(), *windows.val_dataloader()]
+    windows.keep_on(torch.device(device))
+    actual = [*windows.train_dataloader(), *windows.val_dataloader()]
+    assert windows.train_dataloader().windows.row.device.type == device
+    torch.testing.assert_close(actual, expected, rtol=0, atol=0, check_device=False, equal_nan=True)

@@ -58,13 +58,13 @@ def _settings_of(config: DictConfig) -> Settings:
 
 def _attempt(settings: Settings, sweep: str | None) -> Outcome:
     """Run the job, or say why not. The rest of a sweep goes on either way."""
-    from spallbench.runs.job import run_job, with_absolute_paths
+    from spallbench.runs.job import run_job
     from spallbench.sweeps.checking import Checker
 
     show_notes()
     try:
         # Asked again here: another sweep may have done it, or this node may have other hardware.
-        done = sweep and Checker().finished(with_absolute_paths(settings))
+        done = sweep and Checker().finished(settings.with_absolute_paths())
         return Outcome("ok", (done or run_job(settings, sweep)).folder)
     except Declined as reason:
         print(f"Skipped: {reason}", file=sys.stderr)

@@ -64,11 +64,10 @@ def _tune(
     from spallbench.cli.messages import show_notes
     from spallbench.composing import compose_settings
     from spallbench.report.terminal import print_comparison
-    from spallbench.runs.job import with_absolute_paths
     from spallbench.runs.preparation import prepare
     from spallbench.sweeps.space import space_for
 
-    settings = with_absolute_paths(compose_settings(fixed))
+    settings = compose_settings(fixed).with_absolute_paths()
     if settings.model.family == "detector":
         raise InputError("A detector's validation windows hold no fault, so nothing can tune it.")
     space = space_for(settings, ranges, fixed)
@@ -87,7 +86,7 @@ def _tune_fold(options: argparse.Namespace, fixed: list[str], space: "Space") ->
     import yaml
 
     from spallbench.composing import compose_settings
-    from spallbench.runs.job import run_job, with_absolute_paths
+    from spallbench.runs.job import run_job
     from spallbench.storage import replacing
     from spallbench.sweeps.checking import Checker
     from spallbench.sweeps.tuning import Tuning
@@ -96,7 +95,7 @@ def _tune_fold(options: argparse.Namespace, fixed: list[str], space: "Space") ->
     tuning = Tuning(fixed, space, options.sampler, not options.no_pruning)
     best = tuning.search(options.trials, partial(print, file=sys.stderr))
     words = [*fixed, *best.overrides]
-    settings = with_absolute_paths(compose_settings(words))
+    settings = compose_settings(words).with_absolute_paths()
 
     name = re.sub(r"[^\w-]", "_", f"{settings.model.name}_{best.study[:6]}")
     file = Path(settings.output_dir, "tuning", "experiment", f"{name}.yaml")

@@ -3,21 +3,29 @@
 from collections.abc import Sequence
 
 import numpy as np
-from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
-from spallbench.figures.style import as_png, house_style
+from spallbench.figures.style import as_png, house_style, with_margins
 
 
 @house_style()
 def draw_associations(maps: np.ndarray, names: Sequence[str], title: str) -> bytes:
     """`maps` is (windows, 2, tokens, tokens): means over layers and heads."""
-    figure = Figure(figsize=(7.5, 0.6 + 3.1 * len(maps)), layout="constrained")
-    figure.suptitle(f"Associations: {title}", fontsize=11)
-    grid = figure.subplots(len(maps), 2, squeeze=False)
-    for row, pair, name in zip(grid, maps, names, strict=True):
-        for kind, (axes, heading) in enumerate(zip(row, ("Prior", "Series"), strict=True)):
-            image = axes.imshow(pair[kind], vmin=0, vmax=maps[:, kind].max(), cmap="magma_r")
-            axes.set(title=f"{heading}\n{name}", xlabel="attended token", ylabel="token")
-            axes.locator_params(integer=True)
-            figure.colorbar(image, shrink=0.8)
+    count = len(maps)
+    size, title = (7.5, 1.4 + 3.3 * count), f"Associations: {title}"
+    figure = with_margins(size, title, left=0.6, right=0.2, top=0.8, bottom=1.1)
+    grid = figure.subplots(count, 2, squeeze=False, gridspec_kw={"hspace": 0.2, "wspace": 0.1})
+    ends = [0, maps.shape[-1] - 1]
+    for kind, (column, heading) in enumerate(zip(grid.T, ("Prior", "Series"), strict=True)):
+        for axes, own, name in zip(column, maps[:, kind], names, strict=True):
+            image = axes.imshow(own, "magma_r", vmin=0, vmax=maps[:, kind].max(), aspect="auto")
+            axes.set_title(f"{heading}\n{name}", y=1)
+            axes.set(
+                xticks=ends * (axes is column[-1]),
+                yticks=ends * (not kind),
+                ylabel="token" * (not kind),
+            )
+        axes.set_xlabel("attended token", labelpad=-6)
+        scale = axes.inset_axes((0.1, -0.2, 0.8, 0.04))
+        figure.colorbar(image, scale, orientation="horizontal", ticks=MaxNLocator(3))
     return as_png(figure)

@@ -21,5 +21,15 @@ def house_style() -> Iterator[None]:
 
 def as_png(figure: Figure) -> bytes:
     file = BytesIO()
-    figure.savefig(file, format="png", dpi=130)
+    figure.savefig(file, format="png", dpi=130, pil_kwargs={"compress_level": 3})
     return file.getvalue()
+
+
+def with_margins(
+    size: tuple[float, float], title: str, left: float, right: float, top: float, bottom: float
+) -> Figure:
+    """All in inches. Fitting the margins to the text would draw everything twice."""
+    (width, height), figure = size, Figure(figsize=size)
+    figure.suptitle(title, fontsize=11, y=1 - 0.1 / height)
+    figure.subplots_adjust(left / width, bottom / height, 1 - right / width, 1 - top / height)
+    return figure

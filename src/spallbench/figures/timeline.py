@@ -7,7 +7,16 @@ import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from spallbench.figures.style import BLUE, GREEN, GREY, INK, ORANGE, as_png, house_style
+from spallbench.figures.style import (
+    BLUE,
+    GREEN,
+    GREY,
+    INK,
+    ORANGE,
+    as_png,
+    house_style,
+    with_margins,
+)
 
 _STATES = {
     "baseline": ("calibration", BLUE),
@@ -24,7 +33,7 @@ def draw_run(timeline: pl.DataFrame, threshold: float, title: str) -> bytes:
         along, unit = np.arange(timeline.height), "snapshots"
     else:
         along, unit = (timeline["time"] - timeline["time"][0]).to_numpy() / 3600, "hours"
-    figure, panels = _panels(timeline, threshold, title)
+    figure, panels = _panels(timeline, threshold, title, left=0.9, below=0.8)
     alarm = timeline["alarm"].index_of(True)
     for axes in panels:
         for state, (label, colour) in _STATES.items():
@@ -41,25 +50,28 @@ def draw_run(timeline: pl.DataFrame, threshold: float, title: str) -> bytes:
 @house_style()
 def draw_recordings(timeline: pl.DataFrame, threshold: float, title: str) -> bytes:
     """A column for each recording, with its windows from left to right."""
-    figure, panels = _panels(timeline, threshold, title)
     ordered = timeline.sort(pl.col("state") == "faulty", maintain_order=True)
     parts = ordered.partition_by("role", "recording", maintain_order=True)
+    names = [f"{part['recording'][0][-24:]} ({part['label'][0][:20]})" for part in parts]
+    inches = 0.075 * max(map(len, names))
+    figure, panels = _panels(timeline, threshold, title, max(0.9, 0.87 * inches), 0.6 + inches / 2)
     for axes in panels:
         for place, part in enumerate(parts):
             label, colour = _STATES[part["state"][0]]
             along = place + np.linspace(-0.35, 0.35, part.height)
             axes.plot(along, part["score"], ".", color=colour, markersize=3, label=label)
     step = -(-len(parts) // _MOST_NAMES)
-    names = [f"{part['recording'][0][-24:]} ({part['label'][0][:20]})" for part in parts]
     panels[1].set_xticks(range(len(parts))[::step], names[::step], rotation=30, ha="right")
     return _finished(figure, panels[0])
 
 
-def _panels(timeline: pl.DataFrame, threshold: float, title: str) -> tuple[Figure, list[Axes]]:
+def _panels(
+    timeline: pl.DataFrame, threshold: float, title: str, left: float, below: float
+) -> tuple[Figure, list[Axes]]:
     """All scores above; below, the range in which a fault begins."""
-    figure = Figure(figsize=(11, 6), layout="constrained")
-    figure.suptitle(f"Scores: {title}", fontsize=11)
-    whole, near = figure.subplots(2, sharex=True)
+    size = (11, 5.2 + below)
+    figure = with_margins(size, f"Scores: {title}", left=left, right=0.2, top=0.4, bottom=below)
+    whole, near = figure.subplots(2, sharex=True, gridspec_kw={"hspace": 0.06})
     scores = timeline["score"].to_numpy()
     usual = np.median(timeline.filter(role="calibration")["score"].to_numpy())
     gap = abs(threshold - usual) or 1
@@ -86,5 +98,5 @@ def _panels(timeline: pl.DataFrame, threshold: float, title: str) -> tuple[Figur
 def _finished(figure: Figure, axes: Axes) -> bytes:
     handles, labels = axes.get_legend_handles_labels()
     unique = dict(zip(labels, handles, strict=True))
-    figure.legend(unique.values(), unique, loc="outside lower center", ncols=6, frameon=False)
+    figure.legend(unique.values(), unique, loc="lower center", ncols=6, frameon=False)
     return as_png(figure)

@@ -4,7 +4,7 @@ import logging
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -34,6 +34,10 @@ class FoldOutcome(NamedTuple):
 class FoldJob(ABC):
     def __init__(self, fold: Fold, windows: WindowDataModule, hardware: Hardware) -> None:
         self.fold, self.number, self.windows, self.hardware = fold, fold.number, windows, hardware
+
+    @cached_property
+    def unfitted(self) -> Family:
+        return build_module(self.windows.settings, self.windows)
 
     def run(self, identity: dict[str, Any], mirror: Mirror, numbered: bool) -> FoldOutcome:
         counts = self._window_counts()
@@ -65,7 +69,8 @@ class FoldJob(ABC):
         self, identity: dict[str, Any], on_row: Callable[[Row], None]
     ) -> tuple[Family, Fit, bool]:
         """The fitted module, its record, and whether that was reused. Reads no test window."""
-        module = build_module(self.windows.settings, self.windows)
+        module = self.unfitted
+        del self.unfitted
         fit, reused = stored_or_new(
             Path(self.windows.settings.output_dir),
             identity,

@@ -1,7 +1,6 @@
 """One job, from settings to run folder."""
 
 import logging
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import polars as pl
@@ -10,9 +9,10 @@ from spallbench.digests import digest
 from spallbench.errors import Declined, InputError
 from spallbench.runs.building import build
 from spallbench.runs.folder import Run, result_header, write_failure, write_run
+from spallbench.runs.memory import import_for_good
 from spallbench.runs.mirror import Mirror
 from spallbench.runs.preparation import Prepared, prepare
-from spallbench.settings import DataSettings, Settings
+from spallbench.settings import Settings
 from spallbench.settings.models import DetectorSettings
 
 if TYPE_CHECKING:
@@ -23,13 +23,14 @@ log = logging.getLogger(__name__)
 
 def run_job(settings: Settings, sweep: str | None = None) -> Run:
     """Any error is recorded in a run folder, then raised. `sweep` names the W&B group."""
-    settings = with_absolute_paths(settings)
+    settings = settings.with_absolute_paths()
     if settings.data.gain and settings.model.scaling == "window":
         log.warning("Scaling each window undoes data.gain; it matters with model.scaling=none.")
     try:
         mirror = build("logger", settings.logger)
         prepared = prepare(settings)
         # PyTorch takes seconds to import, so mistakes in settings and data are reported before it.
+        import_for_good("spallbench.runs.fold")
         from spallbench.runs.hardware import own_share
 
         with own_share(settings):
@@ -42,30 +43,16 @@ def run_job(settings: Settings, sweep: str | None = None) -> Run:
         raise
 
 
-def with_absolute_paths(settings: Settings) -> Settings:
-    def absolute(data: DataSettings | None) -> DataSettings | None:
-        if not data or not data.root:
-            return data
-        return data.model_copy(update={"root": str(Path(data.root).expanduser().resolve())})
-
-    split = settings.split.model_copy(update={"test_data": absolute(settings.split.test_data)})
-    output_dir = str(Path(settings.output_dir).expanduser().resolve())
-    return settings.model_copy(
-        update={"data": absolute(settings.data), "split": split, "output_dir": output_dir}
-    )
-
-
 def _fit_and_score(
     settings: Settings, prepared: Prepared, mirror: Mirror, sweep: str | None
 ) -> Run:
-    from spallbench.runs.families import build_module
     from spallbench.runs.identity import fit_hash, fit_identity, library_versions
     from spallbench.runs.result import combine_folds
 
     catalog, jobs = prepared.catalog, fold_jobs(prepared)
     hardware = jobs[0].hardware
-    # Built here too, so that a mistake in the model's settings starts no logger.
-    parameters = build_module(prepared.settings, jobs[0].windows).parameter_count()
+    # Built now, so that a mistake in the model's settings starts no logger.
+    parameters = jobs[0].unfitted.parameter_count()
     identity = fit_identity(settings, catalog.fingerprint, hardware)
     mirror.start(settings, sweep)
     succeeded = False

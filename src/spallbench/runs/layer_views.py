@@ -15,7 +15,7 @@ from spallbench.windows.datamodule import WindowDataModule
 log = logging.getLogger(__name__)
 
 _WINDOWS, _FEATURES, _CHANNELS = 200, 4096, 32
-_BATCH = 23  # unlike the other sizes of a feature map, so that it marks the batch's axis
+_BATCH = 67  # unlike the other sizes of a feature map, so that it marks the batch's axis
 
 
 def layer_views(

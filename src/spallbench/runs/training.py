@@ -15,11 +15,11 @@ from pytorch_lightning.plugins.environments import LightningEnvironment
 from pytorch_lightning.utilities.warnings import PossibleUserWarning
 
 from spallbench.modules.family import Family, Row
-from spallbench.runs.allocator import keep_freed_memory
 from spallbench.runs.callbacks import FitProgress, HistoryRelay
 from spallbench.runs.checkpoint import Checkpoint
 from spallbench.runs.fit_store import Fit
 from spallbench.runs.hardware import Hardware
+from spallbench.runs.memory import keep_freed_memory
 from spallbench.windows.batches import Batches
 from spallbench.windows.datamodule import WindowDataModule
 

@@ -78,8 +78,8 @@ class TransferSettings(Section):
 
     @field_validator("start_from", "teacher")
     @classmethod
-    def _absolute(cls, folder: str | None) -> str | None:
-        return folder and str(Path(folder).expanduser().resolve())
+    def _resolved(cls, folder: str | None) -> str | None:
+        return folder and _absolute(folder)
 
     def sources(self) -> dict[str, str]:
         folders = {"start_from": self.start_from, "teacher": self.teacher}
@@ -101,6 +101,20 @@ class Settings(Section):
     def simulated(self) -> bool:
         """Whether any signal of the job is."""
         return any(data and data.simulated for data in (self.data, self.split.test_data))
+
+    def with_absolute_paths(self) -> "Settings":
+        def absolute(data: DataSettings | None) -> DataSettings | None:
+            if not data or not data.root:
+                return data
+            return data.model_copy(update={"root": _absolute(data.root)})
+
+        split = self.split.model_copy(update={"test_data": absolute(self.split.test_data)})
+        changes = {"data": absolute(self.data), "output_dir": _absolute(self.output_dir)}
+        return self.model_copy(update={**changes, "split": split})
+
+
+def _absolute(path: str) -> str:
+    return str(Path(path).expanduser().resolve())
 
 
 def flatten(config: Any, prefix: str = "") -> dict[str, Any]:

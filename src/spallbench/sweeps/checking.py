@@ -6,6 +6,7 @@ from spallbench.digests import digest
 from spallbench.errors import InputError
 from spallbench.runs.building import build
 from spallbench.runs.folder import Run, fit_records, read_run, run_folder
+from spallbench.runs.memory import import_for_good
 from spallbench.runs.preparation import Prepared, prepare
 from spallbench.settings import Settings
 
@@ -23,6 +24,7 @@ class Checker:
             return
         build("logger", settings.logger)
         prepared = self._prepare(settings)
+        import_for_good("spallbench.runs.fold")
         from spallbench.runs.families import build_module
         from spallbench.windows.datamodule import WindowDataModule
 
@@ -36,6 +38,7 @@ class Checker:
             return None
         if (key := _shared_part(settings)) not in self._fingerprints:
             self._prepare(settings)
+        import_for_good("torch")
         from spallbench.runs.hardware import hardware_for
         from spallbench.runs.identity import fit_hash, fit_identity
 

@@ -18,7 +18,7 @@ from spallbench.modules.family import Row
 from spallbench.runs.fit_store import checkpoint_folder
 from spallbench.runs.hardware import hardware_for, own_share
 from spallbench.runs.identity import fit_hash, fit_identity
-from spallbench.runs.job import fold_jobs, with_absolute_paths
+from spallbench.runs.job import fold_jobs
 from spallbench.runs.preparation import prepare
 from spallbench.storage import lock
 from spallbench.sweeps.space import Space, as_trial
@@ -48,7 +48,7 @@ class Tuning:
 
     def __init__(self, fixed: list[str], space: Space, sampler: str, prune: bool) -> None:
         self.fixed, self.space, self.sampler, self.prune = fixed, space, sampler, prune
-        self.settings = settings = with_absolute_paths(compose_settings(fixed))
+        self.settings = settings = compose_settings(fixed).with_absolute_paths()
         self.output_dir = Path(settings.output_dir)
         identity = fit_identity(
             settings, prepare(settings).catalog.fingerprint, hardware_for(settings)
@@ -113,7 +113,7 @@ class Tuning:
         return f"validation {score:.2%}"
 
     def _validate(self, trial: optuna.Trial) -> tuple[float, float]:
-        settings = with_absolute_paths(compose_settings([*self.fixed, *_words(trial.params)]))
+        settings = compose_settings([*self.fixed, *_words(trial.params)]).with_absolute_paths()
         prepared = prepare(settings)
         (job,) = fold_jobs(prepared)
         identity = fit_identity(settings, prepared.catalog.fingerprint, job.hardware)

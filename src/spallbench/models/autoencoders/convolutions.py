@@ -17,7 +17,7 @@ class SideBySide(nn.ModuleList):
         self.widest = max(kernels)
 
     def forward(self, signals: torch.Tensor) -> torch.Tensor:
-        parameters = [*self.parameters()]
+        parameters: list[torch.Tensor] = [*self.parameters()]
         kernels = [
             functional.pad(w, [(self.widest - w.shape[2]) // 2] * 2) for w in parameters[::2]
         ]

@@ -1,0 +1,60 @@
+"""From a command line and its config to a sweep's plan and the settings of each job."""
+
+import re
+from typing import Any, NamedTuple
+
+from hydra.core.config_loader import ConfigLoader
+from omegaconf import DictConfig, OmegaConf
+
+from spallbench.composing import GridComposer
+from spallbench.digests import digest
+from spallbench.errors import InputError, suggest
+from spallbench.report.plan import Plan
+from spallbench.report.scores import TITLES
+from spallbench.runs.folder import run_name
+from spallbench.settings import Settings
+from spallbench.sweeps.grid import changes, plan_jobs, swept_values
+
+
+class PlannedJob(NamedTuple):
+    overrides: list[str]
+    settings: Settings
+
+
+Jobs = dict[str, PlannedJob]  # by the run folder's name, so that none is there twice
+
+
+def plan_sweep(loader: ConfigLoader, config: DictConfig, arguments: list[str]) -> tuple[Plan, Jobs]:
+    design: Any = OmegaConf.to_container(config.hydra.sweeper, resolve=True)
+    for metric in design["metrics"]:
+        if metric not in TITLES:
+            raise InputError(f"hydra.sweeper.metrics has {metric}. {suggest(metric, TITLES)}")
+    params = [f"{key}={'null' if v is None else v}" for key, v in design["params"].items()]
+    own, given = (swept_values(words, loader) for words in (params, arguments))
+    jobs: Jobs = {}
+    places, composer = {}, GridComposer(config, loader)
+    for overrides, labels in plan_jobs(design["cases"], own, given):
+        settings = composer.settings(overrides).with_absolute_paths()
+        if settings.simulated and "data" in labels:
+            labels["data"] += " (simulated)"
+        if (name := run_name(settings)) not in jobs:
+            jobs[name], places[name] = PlannedJob(overrides, settings), labels
+    if not jobs:
+        raise InputError("No job is in this sweep. Give each key at least one value.")
+    experiment = config.hydra.runtime.choices.experiment
+    words = f"{experiment or 'sweep'}-{next(iter(jobs.values())).settings.data.name}"
+    plan = Plan(
+        name=re.sub(r"[^\w-]", "_", f"{words[:100]}-{digest(places)[:6]}"),
+        # Without paths, since the page is for passing on.
+        command=[
+            f"{key}={','.join(values)}"
+            for key, values in given.items()
+            if key not in ("output_dir", "data.root")
+        ],
+        jobs=places,
+        experiment=experiment,
+        changes=changes(design["cases"], own, given) if experiment else [],
+        across=design["across"],
+        metrics=design["metrics"],
+    )
+    return plan, jobs

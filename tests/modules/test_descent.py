@@ -1,4 +1,5 @@
 import copy
+from contextlib import nullcontext
 
 import pytest
 import torch
@@ -40,12 +41,13 @@ def test_steps_taken_together_equal_a_plain_loop(precision):
 
 
 @pytest.mark.parametrize("task", NETWORKS, ids=lambda task: task[0])
-def test_no_loss_or_gradient_reads_a_value_on_the_host(task):
+def test_no_loss_or_gradient_reads_a_value_on_the_host(task, monkeypatch):
     """Meta tensors have no values, so any such read raises."""
     windows = windows_for(*task, "data.batch_size=4")
     module = build_module(windows.settings, windows).to("meta")
     batch = windows.examples()
     batch = type(batch)(*(part.to("meta") for part in batch))
+    monkeypatch.setattr(torch, "autocast", lambda *_, **__: nullcontext())  # unknown to meta
     first = next(module.phases())
     for phase in {module, first if isinstance(first, Descent) else module}:
         phase.train().loss(batch).backward()

@@ -68,7 +68,7 @@ def test_a_step_gives_a_fixed_grid():
 
 def test_batches_carry_each_channels_kinematics():
     windows, _ = windows_of(catalog_for("data.channels=[DE,FE]", "data.select.rpm=1800"))
-    batch = next(iter(windows.val_dataloader()))
+    batch = next(next(iter(windows.val_dataloader())).split(64))
     assert batch.signal.shape == (64, 2, 100)
     assert (batch.shaft_hz == 30).all()
     np.testing.assert_allclose(batch.orders[:, :, 1], [[3.5848, 3.0530]] * 64)

@@ -48,6 +48,7 @@ def test_no_loss_or_gradient_reads_a_value_on_the_host(task, monkeypatch):
     batch = windows.examples()
     batch = type(batch)(*(part.to("meta") for part in batch))
     monkeypatch.setattr(torch, "autocast", lambda *_, **__: nullcontext())  # unknown to meta
+    monkeypatch.setattr(torch, "is_autocast_enabled", lambda *_: False)
     first = next(module.phases())
     for phase in {module, first if isinstance(first, Descent) else module}:
         phase.train().loss(batch).backward()

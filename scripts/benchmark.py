@@ -62,7 +62,7 @@ def timed(*command: object, peer: bool = False, fails: bool = False) -> Timed:
     environment = os.environ | {"WANDB_MODE": "offline"} | (PEER_ENVIRONMENT if peer else {})
     started = time.time()
     done = subprocess.run([*map(str, command)], env=environment, capture_output=True, text=True)
-    if bool(done.returncode) != fails:
+    if bool(done.returncode) != fails or "Traceback" in done.stderr:
         sys.exit(f"{command} exited with {done.returncode}:\n{done.stderr[-2000:]}")
     return Timed(started, time.time() - started, done.stdout)
 
@@ -140,13 +140,7 @@ def networks(rounds: int) -> Iterator[Row]:
     """Our whole fit, against the training steps alone in a bare loop."""
     sweeps = (
         [*CLASSIFICATION, f"model={LARGE_NETWORKS}", "trainer.max_epochs=2"],
-        [*CLASSIFICATION, "model=wdcnn", "trainer.max_epochs=10"],
-        [
-            *CLASSIFICATION,
-            f"model={AUTOENCODERS}",
-            "trainer.max_epochs=5",
-            "model.pretrain_epochs=4",
-        ],
+        [*CLASSIFICATION, f"model=wdcnn,{AUTOENCODERS}"],
         [*DETECTION, f"model={DETECTORS}"],
     )
     for words in sweeps:
@@ -203,6 +197,7 @@ def sweep(rounds: int) -> Iterator[Row]:
             "classes": len(result["classes"]),
             "batch": config["data"]["batch_size"],
             "epochs": epochs,
+            "bf16": result["precision"] != "32-true",
             "counts": [result["windows"][role] for role in ("train", "val", "test")],
             "snr_db": config["noise"]["snr_db"],
         }

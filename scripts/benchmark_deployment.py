@@ -75,7 +75,7 @@ def time_export(finished: FinishedFold) -> None:
         )
     for size in (1, 64):
         batch = windows.test_batch(list(range(size)))
-        kinematics = kinematics_of(batch, prepared.catalog.recordings["fs"][0])
+        kinematics = kinematics_of(batch, prepared.catalog.fs)
         calls = {"eager": partial(torch.inference_mode()(network), batch.signal)} | {
             name: partial(Predictor(own.bundle, threads), batch.signal.numpy(), kinematics)
             for name, own in exports.items()

@@ -1,9 +1,5 @@
 defaults:
-  - input: symplectic
+  - linear_svm
 
-_target_: sklearn.svm.SVC
-family: estimator
-window: 2048
 kernel: rbf
-C: 10.0
 gamma: 1.0

@@ -70,22 +70,14 @@ def seconds_for(folder: Path) -> float:
     module, seconds = build_module(prepared.settings, windows), 0.0
     module.to(memory_format=torch.contiguous_format)
     if name in NETWORKS:
-        count, module.network = (
-            module.parameter_count(),
-            NETWORKS[name](len(windows.catalog.classes)),
-        )
+        count = module.parameter_count()
+        module.network = NETWORKS[name](len(windows.catalog.classes))
         assert module.parameter_count() == count
     for phase in module.phases():
         if not isinstance(phase, Measuring):
             windows.feed = phase.feed
-            loop, batches = (
-                loop_for(phase),
-                [
-                    b
-                    for own in windows.train_dataloader()
-                    for b in own.split(prepared.settings.data.batch_size)
-                ],
-            )
+            loop, loader = loop_for(phase), windows.train_dataloader()
+            batches = [batch for together in loader for batch in together.split(loader.size)]
             trials = {
                 on: min(loop(batches[:1], on) for _ in range(3)) for on in {False, has_bf16("cpu")}
             }

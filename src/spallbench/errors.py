@@ -21,6 +21,15 @@ class Declined(InputError):
     """The data cannot support the protocol. The job is recorded as skipped, with this reason."""
 
 
+def first_line(error: object) -> str:
+    """A library's message, as part of one of ours."""
+    return str(error).strip().partition("\n")[0].rstrip(".")
+
+
+def reason_of(error: Exception) -> str:
+    return str(error) if isinstance(error, InputError) else repr(error)
+
+
 def listed(names: Iterable[object], most: int = 12) -> str:
     words = [str(name) for name in names]
     rest = f" and {len(words) - most} more" if len(words) > most else ""

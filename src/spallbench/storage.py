@@ -1,6 +1,7 @@
 """Writing that survives parallel jobs and killed ones."""
 
 import json
+import re
 import shutil
 import uuid
 from collections.abc import Iterator
@@ -9,6 +10,11 @@ from pathlib import Path
 from typing import IO
 
 from filelock import FileLock
+
+
+def safe_name(words: str) -> str:
+    """For a file or folder on any system."""
+    return re.sub(r"[^\w-]", "_", words)
 
 
 def write_json(path: Path, value: object) -> None:
@@ -32,6 +38,11 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
     except BaseException:
         draft.unlink(missing_ok=True)
         raise
+
+
+def replace_bytes(path: Path, content: bytes) -> None:
+    with replacing(path) as file:
+        file.write(content)
 
 
 @contextmanager

@@ -21,6 +21,7 @@ from spallbench.models.networks.resnet1d import ResNet1d
 from spallbench.models.networks.trimmed_conv import TrimmedConv
 from spallbench.models.networks.wdcnn import Wdcnn
 from spallbench.models.scaling import WindowScaling
+from spallbench.modules.batch_norm import remeasure_batch_norm
 
 
 @pytest.fixture(autouse=True)
@@ -165,7 +166,7 @@ def test_mfcnn_gru_equals_its_definition_in_plain_layers(scan, learn):
 def test_the_conv_stack_equals_1d_layers_in_the_published_order():
     stack = ConvStack(2, 101, [Stage(4, 16, 4, 6), Stage(5)]).double()
     windows = expected = torch.randn(3, 2, 101).double()
-    for conv, norm in (stage.children() for stage in stack.stages):
+    for conv, norm in stack.stages:
         expected = torch.conv1d(
             expected, conv.weight[:, :, 0], conv.bias, conv.stride[1], conv.padding[1]
         )
@@ -177,7 +178,7 @@ def test_the_conv_stack_equals_1d_layers_in_the_published_order():
 def plain_stack(stack):
     """The same weights in the library's layers."""
     stages = [
-        nn.Sequential(*copy.deepcopy([stage.conv, stage.norm]), nn.ReLU(), nn.MaxPool2d((1, 2)))
+        nn.Sequential(*copy.deepcopy([*stage]), nn.ReLU(), nn.MaxPool2d((1, 2)))
         for stage in stack.stages
     ]
     return nn.Sequential(nn.Unflatten(1, (-1, 1)), *stages)
@@ -187,7 +188,7 @@ def plain_stack(stack):
 @pytest.mark.parametrize("channels", [1, 2])
 def test_the_conv_stacks_fast_paths_equal_the_librarys_layers(channels, momentum):
     stack = ConvStack(channels, 8202, [Stage(64, 5, 2, 2), Stage(64)]).double()
-    for norm in (stage.norm for stage in stack.stages):
+    for _, norm in stack.stages:
         norm.momentum = momentum
         nn.init.normal_(norm.weight)
         nn.init.normal_(norm.bias)
@@ -200,6 +201,16 @@ def test_the_conv_stacks_fast_paths_equal_the_librarys_layers(channels, momentum
             output_and_gradients(lambda x: plain(x).movedim(1, 3).flatten(1), plain, windows),
         )
         torch.testing.assert_close([*stack.buffers()], [*plain.buffers()])
+
+
+@pytest.mark.parametrize("network", [Cnn1d, CnnLstm, Wdcnn])
+def test_in_bf16_faint_unscaled_signals_are_scored_as_they_were_trained_on(network):
+    stack = next(m for m in network(1, 2048, 4).modules() if isinstance(m, ConvStack))
+    windows = 3e-4 * torch.randn(64, 1, 2048)
+    with torch.no_grad(), torch.autocast("cpu"):
+        in_training = stack(windows).float()
+        remeasure_batch_norm(stack, [windows])
+        assert (stack(windows) - in_training).norm() < 0.05 * in_training.norm()
 
 
 def test_pooling_gives_a_tie_to_the_first_as_the_library_does():

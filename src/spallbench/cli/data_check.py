@@ -1,7 +1,6 @@
 """`spallbench data check`."""
 
 import logging
-import re
 from argparse import Namespace
 from pathlib import Path
 
@@ -9,16 +8,16 @@ from spallbench.composing import compose_settings
 from spallbench.datasets.inspection import inspect
 from spallbench.datasets.selection import select
 from spallbench.errors import InputError
+from spallbench.figures import FIGURE_SUFFIXES
 from spallbench.report.data_check import print_inspection, print_runs
 from spallbench.runs.building import build
 from spallbench.runs.preparation import prepare
-
-_FIGURE_SUFFIXES = (".png", ".pdf", ".svg")
+from spallbench.storage import safe_name
 
 
 def run(options: Namespace) -> int:
-    if options.plot and options.plot.suffix.lower() not in _FIGURE_SUFFIXES:
-        raise InputError(f"--plot takes a file that ends in {', '.join(_FIGURE_SUFFIXES)}.")
+    if options.plot and options.plot.suffix.lower() not in FIGURE_SUFFIXES:
+        raise InputError(f"--plot takes a file that ends in {', '.join(FIGURE_SUFFIXES)}.")
     as_run = any(word.startswith("split.healthy_until=") for word in options.task)
     settings = compose_settings(["model=rms"] * as_run + options.task)
     data = settings.data
@@ -30,7 +29,7 @@ def run(options: Namespace) -> int:
         from spallbench.report.signal_figure import save_signal_figure
 
         words = [data.name, Path(data.root or "").name, "simulated" * data.simulated]
-        name = re.sub(r"[^\w-]", "_", "-".join(dict.fromkeys(filter(None, words))))
+        name = safe_name("-".join(dict.fromkeys(filter(None, words))))
         path = options.plot or Path(settings.output_dir, "checks", f"{name}.png").expanduser()
         save_signal_figure(found, path)
         print(f"\nFigure: {path}")

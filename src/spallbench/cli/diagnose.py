@@ -13,8 +13,8 @@ from spallbench.deploy.diagnosing.bearings import BEARINGS, stated_orders
 from spallbench.deploy.diagnosing.call import Diagnoser, require_positive
 from spallbench.deploy.diagnosing.text import as_text
 from spallbench.errors import InputError
+from spallbench.figures import FIGURE_SUFFIXES
 
-_FIGURE_SUFFIXES = (".png", ".pdf", ".svg")
 _MOST_PLOTTED = 24
 
 
@@ -75,9 +75,9 @@ def _figure_path(chosen: str, files: int) -> Path:
     if not chosen:
         names = (Path("diagnosis.png" if n == 1 else f"diagnosis-{n}.png") for n in count(1))
         return next(path for path in names if not path.exists())
-    if Path(chosen).suffix.lower() not in _FIGURE_SUFFIXES:
+    if Path(chosen).suffix.lower() not in FIGURE_SUFFIXES:
         raise InputError(
-            f"--plot takes a file that ends in {', '.join(_FIGURE_SUFFIXES)}, not {chosen}. "
+            f"--plot takes a file that ends in {', '.join(FIGURE_SUFFIXES)}, not {chosen}. "
             "To leave the name out, put --plot last."
         )
     if (path := Path(chosen).expanduser()).exists():

@@ -12,7 +12,7 @@ from spallbench.deploy.bundles.archive import SUFFIX, packed
 from spallbench.deploy.exporting.options import Compression
 from spallbench.errors import InputError
 from spallbench.runs.finished import fold_numbers, open_fold, open_run
-from spallbench.storage import replacing
+from spallbench.storage import replace_bytes
 
 if TYPE_CHECKING:
     from spallbench.deploy.exporting.export import Figures
@@ -44,8 +44,7 @@ def _run(options: argparse.Namespace) -> None:
 
     bundle, figures = export(finished, compression)
     path.parent.mkdir(parents=True, exist_ok=True)
-    with replacing(path) as file:
-        file.write(packed(bundle))
+    replace_bytes(path, packed(bundle))
     before, after = figures[1].val_accuracy, figures[-1].val_accuracy
     if before and after is not None and before - after > _NOTABLE_LOSS:
         print(

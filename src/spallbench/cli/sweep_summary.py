@@ -23,7 +23,7 @@ def summarise(plan: Plan, jobs: Jobs, outcomes: dict[str, Outcome], folder: Path
     records = [Path(f"{run_folder(job.settings)}-{outcomes[n].status}") for n, job in jobs.items()]
     failures = [read_run(record) for record in records if record.exists()]
     _report(Collection(runs, failures, [plan], []), folder, next(iter(jobs.values())).settings)
-    _exit_status(jobs, outcomes)
+    _exit_on_failures(jobs, outcomes)
 
 
 def _report(found: Collection, folder: Path, settings: Settings) -> None:
@@ -45,7 +45,7 @@ def _report(found: Collection, folder: Path, settings: Settings) -> None:
     print(f"\nDashboard: {folder / PAGE}")
 
 
-def _exit_status(jobs: Jobs, outcomes: dict[str, Outcome]) -> None:
+def _exit_on_failures(jobs: Jobs, outcomes: dict[str, Outcome]) -> None:
     """Repeats each failure, since a cluster or a long log may have hidden it."""
     statuses = [outcomes[name].status for name in jobs]
     if skipped := statuses.count("skipped"):

@@ -2,7 +2,6 @@
 
 import argparse
 import logging
-import re
 import shlex
 import sys
 from functools import partial
@@ -10,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from spallbench.errors import InputError
+from spallbench.storage import safe_name
 
 if TYPE_CHECKING:
     from omegaconf import DictConfig
@@ -97,7 +97,7 @@ def _tune_fold(options: argparse.Namespace, fixed: list[str], space: "Space") ->
     words = [*fixed, *best.overrides]
     settings = compose_settings(words).with_absolute_paths()
 
-    name = re.sub(r"[^\w-]", "_", f"{settings.model.name}_{best.study[:6]}")
+    name = safe_name(f"{settings.model.name}_{best.study[:6]}")
     file = Path(settings.output_dir, "tuning", "experiment", f"{name}.yaml")
     file.parent.mkdir(exist_ok=True)
     params = dict(word.split("=", 1) for word in words)

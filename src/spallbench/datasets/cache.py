@@ -11,7 +11,7 @@ import numpy as np
 import platformdirs
 
 from spallbench.digests import digest, file_digest
-from spallbench.storage import lock, replacing
+from spallbench.storage import lock, replace_bytes, replacing
 
 Facts = dict[str, Any]
 _QUICK_TO_HASH = 1 << 20
@@ -69,6 +69,5 @@ class Cache:
             return sum(file.write(np.ascontiguousarray(b, np.float32).data) for b in blocks)
 
     def _describe(self, key: str, facts: Facts) -> Facts:
-        with replacing(self.root / f"{key}.json") as file:
-            file.write(json.dumps(facts).encode())
+        replace_bytes(self.root / f"{key}.json", json.dumps(facts).encode())
         return facts

@@ -58,10 +58,16 @@ class Catalog:
     unscored_classes: list[str] = field(default_factory=list)  # of another rig
     overlaps: list[Overlap] = field(default_factory=list)  # between rows of `signals`
     life_marks: LifeMarks | None = None  # only where the recordings are a run's snapshots, in order
-    listed: dict[str, list[float]] = field(
-        default_factory=dict
-    )  # each run's positions, used or not
+    run_positions: dict[str, list[float]] = field(default_factory=dict)  # of unused snapshots too
     constant: list[str] = field(default_factory=list)  # snapshots that were left out as such
+
+    @property
+    def fs(self) -> float:
+        return self.recordings["fs"][0]
+
+    @property
+    def is_run(self) -> bool:
+        return self.life_marks is not None
 
     @cached_property
     def recordings(self) -> pl.DataFrame:

@@ -32,18 +32,18 @@ def load_life(reader: Reader, data: DataSettings, as_run: bool, progress_bar: bo
     loaded = [item._replace(label=item.label or _UNLABELLED) for item in loaded]
     classes = list(dict.fromkeys(item.label for item in loaded))
     marks = reader.life_marks(selection.recordings, selection.source.channels) if as_run else None
-    listed = defaultdict(list)
+    positions = defaultdict(list)
     if as_run:
         _require_one_rate(loaded, data)
         for recording in selection.recordings:
-            listed[recording.bearing].append(recording.position or 0)
+            positions[recording.bearing].append(recording.position or 0)
     return replace(
         assemble(loaded, classes, data.resample_to),
         missing=selection.missing,
         skipped_copies=copies,
         constant=constant,
         life_marks=marks,
-        listed=dict(listed),
+        run_positions=dict(positions),
     )
 
 

@@ -3,7 +3,6 @@
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 
 from spallbench.datasets.assembly import Loaded, assemble
@@ -33,9 +32,12 @@ def load(
     source, recordings = selection.source, selection.recordings
 
     def read(recording: Recording) -> Entry | None:
-        with suppress(*[ConstantSignal] * (constant is not None)):
+        try:
             return source.entry(recording)
-        return None
+        except ConstantSignal:
+            if constant is None:
+                raise
+            return None
 
     entries = in_parallel(read, recordings)
     if progress_bar:

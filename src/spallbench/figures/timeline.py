@@ -24,7 +24,7 @@ _STATES = {
     "faulty": ("assumed faulty", ORANGE),
     "late": ("faulty, not scored", GREY),
 }
-_MOST_NAMES = 60
+_MOST_NAMES = 36
 
 
 @house_style()

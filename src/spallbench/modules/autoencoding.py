@@ -9,8 +9,9 @@ from torch import nn
 
 from spallbench.figures.caption import Caption
 from spallbench.models.autoencoders.autoencoder import Autoencoder
+from spallbench.models.named_arrays import with_prefix
 from spallbench.modules.classifier import Classifier
-from spallbench.modules.family import Phase, with_prefix
+from spallbench.modules.family import Phase
 from spallbench.modules.means import Means
 from spallbench.modules.pretraining import Pretraining
 from spallbench.settings import TrainerSettings
@@ -95,7 +96,7 @@ class Autoencoding(Classifier):
 
     def _reconstruction(self, role: str, batch: Batch) -> torch.Tensor:
         objective, error = self.autoencoder.stack.losses(self._inputs(batch.signal))
-        self._means.add({f"{role}/reconstruction": error}, len(batch.signal))
+        self._means.add(role, {"reconstruction": error}, len(batch.signal))
         return objective
 
     @torch.no_grad()

@@ -79,11 +79,8 @@ class Classifier(NetworkFamily):
         self.record_epoch(row)
         self.schedule.end_epoch(self.current_epoch, row["val/loss"])
         if (rank := (row["val/balanced_accuracy"], -row["val/loss"])) > self._best_rank:
-            self._best_rank, self.best_epoch, self.best_outcome = (
-                rank,
-                len(self.history),
-                validation,
-            )
+            self._best_rank, self.best_outcome = rank, validation
+            self.best_epoch = len(self.history)
             self._best_weights = {k: v.clone() for k, v in self.network.state_dict().items()}
 
     def more_scores(self) -> dict[str, float]:

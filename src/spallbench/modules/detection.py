@@ -69,9 +69,7 @@ class Detection(NetworkFamily):
 
     def _losses(self, role: str, batch: Batch) -> torch.Tensor:
         losses = self.network.losses(self.network(signals_of(batch)))
-        self._means.add(
-            {f"{role}/{name}": value for name, value in losses.items()}, len(batch.signal)
-        )
+        self._means.add(role, losses, len(batch.signal))
         return losses["loss"]
 
 

@@ -7,9 +7,10 @@ import numpy as np
 import torch
 
 from spallbench.figures.caption import Caption
+from spallbench.models.named_arrays import with_prefix
 from spallbench.models.networks.weighted_vote import WeightedVote
 from spallbench.modules.classifier import Classifier
-from spallbench.modules.family import Phase, with_prefix
+from spallbench.modules.family import Phase
 from spallbench.modules.network_family import NetworkFamily
 from spallbench.scoring.classification import accuracies, confusion_matrix
 

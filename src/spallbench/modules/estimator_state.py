@@ -7,7 +7,7 @@ import numpy as np
 
 from spallbench.errors import InputError, listed
 from spallbench.models.array_estimator import ArrayEstimator
-from spallbench.modules.family import with_prefix
+from spallbench.models.named_arrays import with_prefix
 
 _TRUSTED_PACKAGES = {"sklearn", "_loss", "scipy", "aeon", "spallbench"}  # _loss is scikit-learn's
 _PLAIN_TYPES = {"numpy.dtype", "collections.OrderedDict", "builtins.object"}

@@ -81,8 +81,3 @@ class Family(Phase, ABC):
 
     @abstractmethod
     def restore(self, arrays: dict[str, np.ndarray]) -> None: ...
-
-
-def with_prefix(prefix: str, arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-    """The arrays whose names start so, under the rest of their names."""
-    return {key.removeprefix(prefix): v for key, v in arrays.items() if key.startswith(prefix)}

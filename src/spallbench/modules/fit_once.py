@@ -11,7 +11,7 @@ import torch
 from scipy.special import softmax
 from sklearn.exceptions import ConvergenceWarning
 
-from spallbench.errors import InputError
+from spallbench.errors import InputError, first_line
 from spallbench.models.array_estimator import ArrayEstimator
 from spallbench.models.features import MatrixScaler
 from spallbench.models.orders.features import Kinematics, OrderFeatures
@@ -54,7 +54,8 @@ class FitOnce(Family):
     def training_step(self, batch: Batch, batch_idx: int) -> None:
         assert batch.label is not None
         inputs = self._inputs(batch)
-        if (size := inputs.nbytes * self.trainer.num_training_batches) > MAX_INPUT_BYTES:
+        loader: Any = self.trainer.train_dataloader
+        if (size := inputs.nbytes / len(inputs) * len(loader.windows.row)) > MAX_INPUT_BYTES:
             raise InputError(
                 f"The training inputs would take {size / 1e9:.1f} GB; the limit is "
                 f"{MAX_INPUT_BYTES / 1e9:g} GB. Lower data.windows_per_class, raise data.step, or "
@@ -169,5 +170,5 @@ def _blaming(section: str) -> Iterator[None]:
     try:
         yield
     except ValueError as error:
-        cause = str(error).partition("\n")[0].rstrip(".")
+        cause = first_line(error)
         raise InputError(f"{cause}. Check the {section}.* settings.") from error

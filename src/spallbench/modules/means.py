@@ -12,10 +12,10 @@ class Means:
         self._sums: dict[str, torch.Tensor | float] = defaultdict(float)
         self._counts: dict[str, int] = defaultdict(int)
 
-    def add(self, values: dict[str, torch.Tensor], count: int) -> None:
+    def add(self, role: str, values: dict[str, torch.Tensor], count: int) -> None:
         for name, value in values.items():
-            self._sums[name] += count * value.detach().float()
-            self._counts[name] += count
+            self._sums[f"{role}/{name}"] += count * value.detach().float()
+            self._counts[f"{role}/{name}"] += count
 
     def take(self) -> dict[str, float]:
         """The means since the last call."""

@@ -47,7 +47,5 @@ class Pretraining(Descent):
 
     def _objective(self, role: str, batch: Batch) -> torch.Tensor:
         objective, error = self.stack.losses(self.inputs(batch.signal), self.trained)
-        self._means.add(
-            {f"{role}/loss": objective, f"{role}/reconstruction": error}, len(batch.signal)
-        )
+        self._means.add(role, {"loss": objective, "reconstruction": error}, len(batch.signal))
         return objective

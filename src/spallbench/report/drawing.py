@@ -7,7 +7,7 @@ import vl_convert
 
 from spallbench.datasets.cache import Cache
 from spallbench.report.charts import Spec
-from spallbench.storage import replacing
+from spallbench.storage import replace_bytes
 
 _INK, _FAINT = "#1f2933", "#52606d"
 STYLE = {
@@ -49,6 +49,5 @@ def chart_script() -> str:
     """Defines `vegaEmbed`. Bundling takes seconds, so it is cached."""
     file = Cache().root / f"vega-{version('vl-convert-python')}.js"
     if not file.exists():
-        with replacing(file) as draft:
-            draft.write(vl_convert.javascript_bundle().encode())  # type: ignore[call-arg]
+        replace_bytes(file, vl_convert.javascript_bundle().encode())  # type: ignore[call-arg]
     return file.read_text(encoding="utf-8")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from spallbench.errors import InputError
 from spallbench.runs.folder import FORMAT
-from spallbench.storage import replacing
+from spallbench.storage import replace_bytes
 
 PLAN = "sweep.json"
 
@@ -23,8 +23,9 @@ class Plan(NamedTuple):
 
 def write_plan(folder: Path, plan: Plan) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    with replacing(folder / PLAN) as file:
-        file.write(json.dumps({"format": FORMAT, **plan._asdict()}, indent=1).encode())
+    replace_bytes(
+        folder / PLAN, json.dumps({"format": FORMAT, **plan._asdict()}, indent=1).encode()
+    )
 
 
 def read_plan(folder: Path) -> Plan:

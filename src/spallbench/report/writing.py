@@ -9,7 +9,7 @@ from spallbench.digests import PACKAGE, digest, source_digest
 from spallbench.errors import InputError, listed
 from spallbench.report.collecting import Collection
 from spallbench.report.table import Table, as_csv, as_latex, as_markdown, latex_document
-from spallbench.storage import lock, replacing
+from spallbench.storage import lock, replace_bytes
 
 PAGE, _LIST = "index.html", ".report.json"
 
@@ -60,10 +60,6 @@ def _state(found: Collection, model: str | None) -> str:
 
 
 def _replace_files(folder: Path, files: dict[str, bytes], state: str) -> None:
-    def write(name: str, content: bytes) -> None:
-        with replacing(folder / name) as file:
-            file.write(content)
-
     with lock(folder, "report"):
         earlier: set[str] = set()
         with suppress(OSError, ValueError, LookupError):
@@ -74,10 +70,10 @@ def _replace_files(folder: Path, files: dict[str, bytes], state: str) -> None:
                 "away, or choose another folder with --out."
             )
         # Listed first, so that the report after a killed one knows these files as its own.
-        write(_LIST, json.dumps({"files": sorted(earlier | set(files))}).encode())
+        replace_bytes(folder / _LIST, json.dumps({"files": sorted(earlier | set(files))}).encode())
         for name, content in files.items():
-            write(name, content)
+            replace_bytes(folder / name, content)
         for file in folder.iterdir():
             if file.name in earlier - files.keys():
                 file.unlink()
-        write(_LIST, json.dumps({"files": sorted(files), "of": state}).encode())
+        replace_bytes(folder / _LIST, json.dumps({"files": sorted(files), "of": state}).encode())

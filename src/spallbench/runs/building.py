@@ -8,7 +8,7 @@ from hydra.errors import InstantiationException
 from hydra.utils import get_object, instantiate
 from pydantic import TypeAdapter, ValidationError
 
-from spallbench.errors import InputError
+from spallbench.errors import InputError, first_line
 from spallbench.settings import explain_invalid
 from spallbench.settings.fields import Component
 
@@ -53,7 +53,7 @@ def _typed(key: str, target: Any, arguments: dict[str, Any]) -> dict[str, Any]:
 def _innermost(error: BaseException) -> str:
     while error.__cause__:
         error = error.__cause__
-    return str(error).partition("\n")[0].rstrip(".")
+    return first_line(error)
 
 
 def named_objects(config: object) -> list[object]:

@@ -26,7 +26,7 @@ class DetectorFold(FoldJob):
 
     def score(self, module: Detection, outputs: np.ndarray) -> FoldOutcome:
         windows, rule, name = self.windows, module.plan.alarm, module.network.failing_part
-        is_run = windows.catalog.life_marks is not None
+        is_run = windows.catalog.is_run
         healthy = predict(module, self.hardware, windows.val_dataloader())
         tested = self._rows(windows.test, "test", outputs)
         calibration = self._rows(windows.val, "val", healthy).with_columns(
@@ -90,6 +90,8 @@ class DetectorFold(FoldJob):
         maps = module.associations(self.windows.test_batch([row["window"] for row in shown]))
         if maps is not None:
             kinds = ("first tested", "highest score")
-            names = [f"{kind}: {row['recording']}" for kind, row in zip(kinds, shown, strict=True)]
+            names = [
+                f"{kind}: {row['recording'][-24:]}" for kind, row in zip(kinds, shown, strict=True)
+            ]
             figures["associations"] = draw_associations(maps, names, title)
         return figures

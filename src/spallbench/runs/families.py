@@ -128,7 +128,7 @@ def _(model: EstimatorSettings, key: str, settings: Settings, windows: WindowDat
     transform = build("model.input", model.input)
     if isinstance(transform, OrderFeatures):
         require_revolutions(model.window, windows.catalog)
-    return FitOnce(transform, estimator, model, packages, windows.catalog.recordings["fs"][0])
+    return FitOnce(transform, estimator, model, packages, windows.catalog.fs)
 
 
 @_module.register
@@ -136,7 +136,7 @@ def _(model: DetectorSettings, key: str, settings: Settings, windows: WindowData
     from spallbench.models.detectors.detector import Detector, Setup
     from spallbench.modules.detection import Detection
 
-    catalog, fs = windows.catalog, windows.catalog.recordings["fs"][0]
+    catalog, fs = windows.catalog, windows.catalog.fs
     setup = Setup(len(catalog.samples), model.window, fs, windows.training_shaft_hz())
     detector = build(key, model, setup=setup)
     if not isinstance(detector, Detector):

@@ -100,7 +100,7 @@ class FoldJob(ABC):
         title = (
             f"{settings.model.name} on {settings.data.name}" + " (simulated)" * settings.simulated
         )
-        return Caption(title, catalog.classes, catalog.recordings["fs"][0])
+        return Caption(title, catalog.classes, catalog.fs)
 
     def prediction_table(self, predicted: pl.Series, scores: np.ndarray) -> pl.DataFrame:
         catalog, test = self.windows.catalog, self.windows.test
@@ -119,7 +119,7 @@ class FoldJob(ABC):
         catalog, counts = self.windows.catalog, self.windows.counts()
         return {
             **{role: int(per_class.sum()) for role, per_class in counts.items()},
-            "seconds": self.windows.length / catalog.recordings["fs"][0],
+            "seconds": self.windows.length / catalog.fs,
             "per_class": {
                 name: {role: int(per_class[index]) for role, per_class in counts.items()}
                 for index, name in enumerate(catalog.classes)

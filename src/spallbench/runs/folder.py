@@ -1,7 +1,6 @@
 """`<output_dir>/runs/<name>/`: the record of one job."""
 
 import json
-import re
 from contextlib import suppress
 from io import BytesIO
 from pathlib import Path
@@ -14,7 +13,7 @@ from omegaconf import OmegaConf
 from spallbench.digests import digest
 from spallbench.errors import InputError
 from spallbench.settings import Settings
-from spallbench.storage import publishing, write_json
+from spallbench.storage import publishing, safe_name, write_json
 
 FORMAT = 1
 _CONFIG, RESULT = "config.yaml", "result.json"
@@ -38,7 +37,7 @@ def run_name(settings: Settings) -> str:
     data = settings.data.name + ("-simulated" if settings.simulated else "")
     words = f"{data}-{settings.model.name}-{settings.split.name}-seed{settings.seed}"
     code = digest(defining_settings(settings.model_dump()))[:10]
-    return re.sub(r"[^\w-]", "_", f"{words[:100]}-{code}")
+    return safe_name(f"{words[:100]}-{code}")
 
 
 def run_folder(settings: Settings) -> Path:
@@ -99,7 +98,8 @@ def read_run(folder: Path) -> Run:
     try:
         config = yaml.load((folder / _CONFIG).read_bytes(), yaml.CSafeLoader)
         result = json.loads((folder / RESULT).read_bytes())
-        newer, _ = result["format"] > FORMAT, (result["status"], config["model"])
+        newer = result["format"] > FORMAT
+        _ = result["status"], config["model"]  # every run has these
     except (OSError, ValueError, LookupError, TypeError, yaml.YAMLError) as error:
         raise InputError(
             f"{folder} is not a complete run folder ({type(error).__name__}). It needs "

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from spallbench.digests import digest
-from spallbench.errors import Declined, InputError
+from spallbench.errors import Declined, reason_of
 from spallbench.runs.building import build
 from spallbench.runs.folder import Run, result_header, write_failure, write_run
 from spallbench.runs.memory import import_for_good
@@ -37,9 +37,7 @@ def run_job(settings: Settings, sweep: str | None = None) -> Run:
             return _fit_and_score(settings, prepared, mirror, sweep)
     except Exception as error:
         status = "skipped" if isinstance(error, Declined) else "failed"
-        write_failure(
-            settings, status, str(error) if isinstance(error, InputError) else repr(error)
-        )
+        write_failure(settings, status, reason_of(error))
         raise
 
 

@@ -47,9 +47,7 @@ def require_teacher(source: FinishedFold, settings: Settings, catalog: Catalog) 
         problem = f"knows the classes {listed(classes)}. Give this job the same data.classes"
     elif teacher.window > settings.model.window:
         problem = f"needs longer windows. Add model.window={teacher.window}"
-    elif round(fs := teacher.window / source.run.result["windows"]["seconds"]) != round(
-        catalog.recordings["fs"][0]
-    ):
+    elif round(fs := teacher.window / source.run.result["windows"]["seconds"]) != round(catalog.fs):
         problem = f"was trained at {fs:g} Hz. Give both runs the same data.resample_to"
     else:
         return

@@ -43,10 +43,8 @@ def affinities(layers: Sequence[torch.Tensor], perplexity: float) -> torch.Tenso
 def kl_gradient(joint: torch.Tensor, points: torch.Tensor) -> torch.Tensor:
     squares, ones = points.square().sum(dim=2, keepdim=True), torch.ones_like(points[..., :1])
     # One product gives 1 + |a - b|² for every pair.
-    left, right = (
-        torch.cat([points, squares + 1, ones], 2),
-        torch.cat([-2 * points, ones, squares], 2),
-    )
+    left = torch.cat([points, squares + 1, ones], 2)
+    right = torch.cat([-2 * points, ones, squares], 2)
     kernel = (left @ right.mT).reciprocal_()
     kernel.diagonal(dim1=1, dim2=2).zero_()
     forces = torch.addcmul(joint, kernel, -1 / kernel.sum(dim=(1, 2), keepdim=True)).mul_(kernel)

@@ -37,7 +37,7 @@ class LifeSplit(Splitter):
         if presets := catalog.life_marks:
             runs = catalog.recordings.partition_by("bearing", maintain_order=True)
             return [
-                states.states_in_a_run(run, catalog.listed[run["bearing"][0]], presets, own)
+                states.states_in_a_run(run, catalog.run_positions[run["bearing"][0]], presets, own)
                 for run in runs
             ]
         if any(mark is not None for mark in own):
@@ -64,7 +64,7 @@ class LifeSplit(Splitter):
             healthy = sizes.filter(pl.col("role") != "test")["size"].to_numpy()
             if not healthy.size:  # `split` says so
                 longest.append(sizes["size"].to_numpy().min())
-            elif catalog.life_marks:
+            elif catalog.is_run:
                 # Where lengths vary, later snapshots may be a little shorter still. One that is
                 # far shorter is an error, and must not cut all the others into pieces.
                 longest.append(max(healthy.min() - np.ptp(healthy), 0.9 * np.median(healthy)))
@@ -78,11 +78,11 @@ class LifeSplit(Splitter):
         spans = []
         for fold, stretches in enumerate(self._folds(catalog)):
             spans.append(as_spans(stretches, fold).with_columns(stretches["state"]))
-            _require_enough(in_samples(spans[-1], catalog), window.length, bool(catalog.life_marks))
+            _require_enough(in_samples(spans[-1], catalog), window.length, catalog.is_run)
         return pl.concat(spans)
 
     def _folds(self, catalog: Catalog) -> list[pl.DataFrame]:
-        cut = self._between_snapshots if catalog.life_marks else self._within_recordings
+        cut = self._between_snapshots if catalog.is_run else self._within_recordings
         used = (
             g.filter(~pl.col("state").is_in([states.DEAD, states.UNMATCHED]))
             for g in self.groups(catalog)

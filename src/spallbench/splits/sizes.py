@@ -43,7 +43,10 @@ def fix_sizes(
 def _stratified(class_index: np.ndarray, size: int, chance: np.random.Generator) -> np.ndarray:
     """The classes take turns, so their shares are equal until one runs out."""
     shuffled = chance.permutation(len(class_index))
-    turn = pl.DataFrame({"class": class_index[shuffled]}).select(
-        pl.int_range(pl.len()).over("class")
-    )
-    return np.sort(shuffled[np.argsort(turn.to_series().to_numpy(), kind="stable")[:size]])
+    return np.sort(shuffled[in_turns(class_index[shuffled])[:size]])
+
+
+def in_turns(class_index: np.ndarray) -> np.ndarray:
+    """An order in which the classes take turns."""
+    turn = pl.DataFrame({"class": class_index}).select(pl.int_range(pl.len()).over("class"))
+    return np.argsort(turn.to_series().to_numpy(), kind="stable")

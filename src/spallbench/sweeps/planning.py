@@ -1,6 +1,5 @@
 """From a command line and its config to a sweep's plan and the settings of each job."""
 
-import re
 from typing import Any, NamedTuple
 
 from hydra.core.config_loader import ConfigLoader
@@ -13,6 +12,7 @@ from spallbench.report.plan import Plan
 from spallbench.report.scores import TITLES
 from spallbench.runs.folder import run_name
 from spallbench.settings import Settings
+from spallbench.storage import safe_name
 from spallbench.sweeps.grid import changes, plan_jobs, swept_values
 
 
@@ -44,7 +44,7 @@ def plan_sweep(loader: ConfigLoader, config: DictConfig, arguments: list[str]) -
     experiment = config.hydra.runtime.choices.experiment
     words = f"{experiment or 'sweep'}-{next(iter(jobs.values())).settings.data.name}"
     plan = Plan(
-        name=re.sub(r"[^\w-]", "_", f"{words[:100]}-{digest(places)[:6]}"),
+        name=safe_name(f"{words[:100]}-{digest(places)[:6]}"),
         # Without paths, since the page is for passing on.
         command=[
             f"{key}={','.join(values)}"

@@ -13,7 +13,7 @@ from optuna.trial import TrialState
 
 from spallbench.composing import compose_settings
 from spallbench.digests import digest, seed_from
-from spallbench.errors import InputError
+from spallbench.errors import InputError, reason_of
 from spallbench.modules.family import Row
 from spallbench.runs.fit_store import checkpoint_folder
 from spallbench.runs.hardware import hardware_for, own_share
@@ -104,7 +104,7 @@ class Tuning:
         except HydraException:
             raise  # a mistake in the command, which every trial would repeat
         except Exception as error:
-            reason = str(error) if isinstance(error, InputError) else repr(error)
+            reason = reason_of(error)
             trial.set_user_attr("reason", reason)
             study.tell(trial, state=TrialState.FAIL)
             return f"failed. {reason}"

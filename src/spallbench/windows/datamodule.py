@@ -13,6 +13,7 @@ from spallbench.digests import seed_from
 from spallbench.dsp.flatness import constant_windows
 from spallbench.errors import InputError
 from spallbench.settings import Settings
+from spallbench.splits.sizes import in_turns
 from spallbench.splits.spans import ROLES, in_samples
 from spallbench.windows.augmentation import augment
 from spallbench.windows.batches import Batch, Batches
@@ -34,8 +35,8 @@ class WindowDataModule(LightningDataModule):
         self.catalog, self.settings = catalog, settings
         self.fold: int = spans["fold"][0]
         self.feed: Feed = "labelled"
-        self.length = settings.model.window
-        length, stretches = settings.model.window, in_samples(spans, catalog).sort("index", "first")
+        self.length = length = settings.model.window
+        stretches = in_samples(spans, catalog).sort("index", "first")
         self._epochs = Epochs(catalog, stretches.filter(role="train"), settings)
         # Many labelled validation windows would defeat a study of few labels.
         self.val = self._epochs.with_labels_left(
@@ -49,9 +50,11 @@ class WindowDataModule(LightningDataModule):
 
     def setup(self, stage: str) -> None:
         assert self.trainer
-        device = self.trainer.strategy.root_device
-        if fits_on(device, self.catalog):
-            self.keep_on(device)
+        # Augmented there either way, so that a fit does not depend on the free memory.
+        if (device := self.trainer.strategy.root_device).type == "cuda":
+            self._device = device
+            if fits_on(device, self.catalog):
+                self.keep_on(device)
 
     def keep_on(self, device: torch.device) -> None:
         """From now on, training and validation batches are cut and augmented there."""
@@ -98,17 +101,15 @@ class WindowDataModule(LightningDataModule):
 
         def augmented(windows: Windows) -> Batch:
             batch = self._cut(store, windows, labelled)
-            return batch._replace(signal=augment(batch.signal, gain, snr_db, chance))
+            signal = batch.signal.to(chance.device, non_blocking=True)
+            return batch._replace(signal=augment(signal, gain, snr_db, chance))
 
         return self._batches(store.near(self.training_windows(epoch)), augmented, _TRAINED_TOGETHER)
 
     def training_sample(self, most: int) -> Batches:
         """Labelled windows of the first epoch, without augmentation. The classes take turns."""
         windows = self._epochs.shuffled(0, "once")
-        turn = pl.DataFrame({"class": self.labels(windows)}).select(
-            pl.int_range(pl.len()).over("class")
-        )
-        order = np.argsort(turn.to_series().to_numpy(), kind="stable")
+        order = in_turns(self.labels(windows))
         return self._batches(windows.take(order[:most]), partial(self._cut, self._host), 1)
 
     def val_dataloader(self) -> Batches:

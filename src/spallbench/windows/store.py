@@ -61,4 +61,5 @@ class Store(NamedTuple):
 
 def fits_on(device: torch.device, catalog: Catalog) -> bool:
     """Half of a GPU's free memory is left to the network."""
-    return device.type == "cuda" and 2 * catalog.samples.nbytes < torch.cuda.mem_get_info(device)[0]
+    cached = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
+    return 2 * catalog.samples.nbytes < torch.cuda.mem_get_info(device)[0] + cached

@@ -11,7 +11,7 @@ from spallbench.datasets.formats import instruments, matlab, spreadsheets
 from spallbench.datasets.formats.columns import Column
 from spallbench.datasets.formats.time_axis import is_axis, rate_of
 from spallbench.datasets.reader import ONLY_CHANNEL, Signals
-from spallbench.errors import InputError, listed, suggest
+from spallbench.errors import InputError, first_line, listed, suggest
 
 READERS: dict[str, Callable[[Path], list[Column]]] = {
     **dict.fromkeys((".csv", ".tsv", ".txt", ".dat", ".asc", ".lvm"), spreadsheets.read_text),
@@ -88,7 +88,7 @@ def _read_columns(path: Path) -> list[Column]:
     except (InputError, ImportError, MemoryError, PermissionError):
         raise
     except Exception as error:  # each library has its own types for damaged files
-        reason = str(error).partition("\n")[0].rstrip(".")
+        reason = first_line(error)
         raise InputError(
             f"{path} is truncated or not a {path.suffix} file: {reason}. Replace it, or remove it."
         ) from error

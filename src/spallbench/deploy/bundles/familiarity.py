@@ -6,7 +6,8 @@ import numpy as np
 from scipy import fft, special
 
 from spallbench.deploy.bundles.manifest import Calibration
-from spallbench.deploy.bundles.predictor import Outputs, named
+from spallbench.deploy.bundles.predictor import Outputs
+from spallbench.models.named_arrays import with_prefix
 
 _AXES = 64
 _BANDS = 32
@@ -77,7 +78,7 @@ def opinions(
     probabilities = special.softmax(scores.astype(np.float64) / calibration.temperature, axis=1)
     limits, predicted = calibration.distance_limits, scores.argmax(axis=1)
     distances = {
-        space: Cloud(**named(f"{space}.", arrays)).distances(points[space], predicted)
+        space: Cloud(**with_prefix(f"{space}.", arrays)).distances(points[space], predicted)
         for space in limits
     }
     # So written that NaN counts as far, and as unsure.

@@ -11,6 +11,7 @@ from spallbench.deploy.bundles.archive import Bundle, damaged, read_bundle
 from spallbench.dsp.fault_lines import part_depths
 from spallbench.dsp.kinematics import PARTS
 from spallbench.errors import InputError
+from spallbench.models.named_arrays import with_prefix
 from spallbench.models.orders.features import Kinematics, OrderFeatures
 from spallbench.models.orders.perceptrons import Perceptrons
 
@@ -65,10 +66,6 @@ class Predictor:
         return self.head(inputs, kinematics)
 
 
-def named(prefix: str, arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-    return {key.removeprefix(prefix): v for key, v in arrays.items() if key.startswith(prefix)}
-
-
 def _transform(bundle: Bundle) -> Transform:
     step = bundle.manifest.input
     if step.kind == "samples":
@@ -82,7 +79,7 @@ def _transform(bundle: Bundle) -> Transform:
 
 
 def _head(bundle: Bundle, threads: int) -> Head:
-    step, arrays = bundle.manifest.head, named("head.", bundle.arrays)
+    step, arrays = bundle.manifest.head, with_prefix("head.", bundle.arrays)
     if step.kind == "network":
         return _network(_session(bundle, threads), bundle.manifest.fs)
     if step.kind == "estimator":

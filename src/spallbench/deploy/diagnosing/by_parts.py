@@ -7,7 +7,13 @@ import numpy as np
 from scipy.special import expit
 
 from spallbench.deploy.bundles.predictor import Predictor
-from spallbench.deploy.diagnosing.diagnosis import UNCERTAIN, Diagnosis, doubted, undecided
+from spallbench.deploy.diagnosing.diagnosis import (
+    CONSTANT_SIGNAL,
+    UNCERTAIN,
+    Diagnosis,
+    doubted,
+    undecided,
+)
 from spallbench.deploy.diagnosing.lines import obstacle, order_windows, shows, with_lines
 from spallbench.dsp.flatness import split_off_tones
 from spallbench.dsp.kinematics import PARTS, FaultOrders
@@ -54,7 +60,7 @@ def _by_lines(
         rows.append(evidence.features)
         shown.append([shows(evidence, name) for name in classes])
     if not first:
-        return undecided("the signal is constant, as from a dead sensor")
+        return undecided(CONSTANT_SIGNAL)
     kinematics = Kinematics(np.full((len(rows), 1), turn), np.tile(orders, (len(rows), 1, 1)))
     scores = predictor.head(np.array(rows), kinematics).scores
     # Whatever the network makes of a strange signal, no part is named without its lines.

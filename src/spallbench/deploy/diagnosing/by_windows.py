@@ -8,7 +8,7 @@ import numpy as np
 from spallbench.deploy.bundles.familiarity import opinions, spaces
 from spallbench.deploy.bundles.manifest import Alarm, Calibration, Manifest
 from spallbench.deploy.bundles.predictor import Outputs, Predictor
-from spallbench.deploy.diagnosing.diagnosis import UNCERTAIN, Diagnosis, undecided
+from spallbench.deploy.diagnosing.diagnosis import CONSTANT_SIGNAL, UNCERTAIN, Diagnosis, undecided
 from spallbench.deploy.diagnosing.lines import obstacle
 from spallbench.deploy.diagnosing.recording import MOST_SAMPLES, Measurement
 from spallbench.dsp.fault_lines import failing_part
@@ -45,7 +45,7 @@ def diagnose_windows(
     )
     windows = np.delete(windows, constant_windows(windows), axis=0)
     if not len(windows):
-        return undecided("the signal is constant, as from a dead sensor")
+        return undecided(CONSTANT_SIGNAL)
     bearings = np.array([own or [np.nan] * 4 for own in orders])
     kinematics = Kinematics(
         np.tile(turns, (len(windows), 1)), np.tile(bearings, (len(windows), 1, 1))

@@ -14,7 +14,7 @@ from spallbench.deploy.bundles.predictor import Predictor
 from spallbench.deploy.diagnosing.bearings import Numbers, stated_orders
 from spallbench.deploy.diagnosing.by_parts import diagnose_parts
 from spallbench.deploy.diagnosing.by_windows import diagnose_windows
-from spallbench.deploy.diagnosing.diagnosis import Diagnosis, undecided
+from spallbench.deploy.diagnosing.diagnosis import CONSTANT_SIGNAL, Diagnosis, undecided
 from spallbench.deploy.diagnosing.lines import with_lines_if_any
 from spallbench.deploy.diagnosing.recording import Measurement, from_array, from_file
 from spallbench.deploy.diagnosing.shipped import shipped_bundle
@@ -103,7 +103,7 @@ class Diagnoser:
     def _judge(self, measured: Measurement) -> Diagnosis:
         first, fs, rpm, orders = measured.samples[0], measured.fs, self.rpm, self.orders[0]
         if not np.ptp(measured.samples, axis=1).all():
-            return undecided("the signal is constant, as from a dead sensor")
+            return undecided(CONSTANT_SIGNAL)
         if any(map(is_only_tones, measured.samples)):
             return undecided("the signal is pure tones, without the noise of a running bearing")
         # Clipping or coarse steps turn mere hum into a train of impacts.

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 UNCERTAIN = "uncertain"
+CONSTANT_SIGNAL = "the signal is constant, as from a dead sensor"
 
 
 @dataclass(frozen=True)

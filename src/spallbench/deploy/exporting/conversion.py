@@ -8,7 +8,7 @@ import numpy as np
 from spallbench.deploy.bundles.manifest import Step
 from spallbench.deploy.bundles.predictor import MATRIX_MACHINES, TRANSFORMS
 from spallbench.deploy.exporting.graphs import detector_graph
-from spallbench.errors import InputError
+from spallbench.errors import InputError, first_line
 from spallbench.models.detectors.envelope import Envelope
 from spallbench.models.orders.features import OrderFeatures
 from spallbench.models.orders.order_net import OrderNet
@@ -73,7 +73,7 @@ def _estimator_graph(estimator: Any, has_probabilities: bool) -> bytes:
                 estimator, "estimator", inputs, options={id(estimator): options}
             )
     except Exception as error:  # each of skl2onnx's converters fails in its own way
-        cause = str(error).partition("\n")[0].rstrip(".")[:200]
+        cause = first_line(error)[:200]
         raise _not_portable(estimator, f"skl2onnx cannot convert it ({cause})") from error
     return graph.SerializeToString()
 

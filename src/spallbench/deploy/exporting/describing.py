@@ -16,7 +16,7 @@ from spallbench.windows.datamodule import WindowDataModule
 
 def describe(finished: FinishedFold, windows: WindowDataModule, form: Portable) -> Manifest:
     settings, catalog, model = finished.settings, windows.catalog, finished.settings.model
-    fs, count = catalog.recordings["fs"][0], len(catalog.samples)
+    fs, count = catalog.fs, len(catalog.samples)
     rows = np.unique(windows.training_windows(0).row)
     signals = catalog.signals[(rows[:, None] * count + np.arange(count)).ravel()]
     shaft_hz = signals["shaft_hz"].to_numpy().reshape(-1, count)
@@ -39,7 +39,7 @@ def describe(finished: FinishedFold, windows: WindowDataModule, form: Portable) 
         scaling=model.scaling if isinstance(model, EstimatorSettings) else "none",
         input=form.input,
         head=form.head,
-        alarm=_alarm(finished, catalog.life_marks is not None),
+        alarm=_alarm(finished, catalog.is_run),
         origin=_origin(finished),
     )
 

@@ -18,7 +18,7 @@ from onnx_ir.passes.common import ClearMetadataAndDocStringPass
 from onnxruntime import quantization
 from torch import nn
 
-from spallbench.errors import InputError
+from spallbench.errors import InputError, first_line
 from spallbench.models.detectors.detector import Detector, Signals
 from spallbench.models.networks.weighted_vote import WeightedVote
 
@@ -91,7 +91,7 @@ def _graph(module: nn.Module, example: tuple, fuse: bool, **options: Any) -> onn
                 **options,
             )
     except torch.onnx.errors.OnnxExporterError as error:
-        cause = str(error.__cause__ or error).strip().partition("\n")[0].rstrip(".")
+        cause = first_line(error.__cause__ or error)
         raise InputError(
             f"This network has no ONNX form: {cause}. Write its forward pass in PyTorch "
             "operations alone, with no branch on a tensor's values."

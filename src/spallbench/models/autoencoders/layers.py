@@ -52,10 +52,8 @@ def recurrent(shape: Shape, size: int) -> Maps:
 class LstmDown(nn.Module):
     def __init__(self, channels: int, size: int, copies: int) -> None:
         super().__init__()
-        self.lstm, self.output = (
-            nn.LSTM(channels, size, batch_first=True),
-            nn.Linear(size, copies * size),
-        )
+        self.lstm = nn.LSTM(channels, size, batch_first=True)
+        self.output = nn.Linear(size, copies * size)
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
         return self.output(self.lstm(inputs.mT)[0][:, -1])

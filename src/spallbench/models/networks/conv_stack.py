@@ -42,19 +42,20 @@ class ConvStack(nn.Module):
         return self.stages(image).permute(0, 2, 3, 1).flatten(1)
 
 
-class _StageLayers(nn.Module):
-    """Where BatchNorm's statistics are known beforehand, it becomes part of the convolution."""
+class _StageLayers(nn.Sequential):
+    """With few taps, BatchNorm's statistics follow from the inputs, and it joins the convolution."""
 
     def __init__(self, channels: int, stage: Stage) -> None:
-        super().__init__()
         sizes = (1, stage.kernel), (1, stage.stride), (0, stage.padding)
-        self.conv: Any = nn.Conv2d(channels, stage.filters, *sizes)
-        self.norm: Any = nn.BatchNorm2d(stage.filters)
+        super().__init__(nn.Conv2d(channels, stage.filters, *sizes), nn.BatchNorm2d(stage.filters))
         self.stage, self.few_taps = stage, 4 * channels * stage.kernel <= stage.filters
 
+    def layers(self) -> tuple[Any, Any]:
+        return self[0], self[1]
+
     def forward(self, maps: torch.Tensor) -> torch.Tensor:
-        conv, norm = self.conv, self.norm
-        if not on_fast_path(maps) or (norm.training and not self.few_taps):
+        conv, norm = self.layers()
+        if not (self.few_taps and on_fast_path(maps)):
             return pool_and_rectify(norm(conv(maps)))
         mean, variance = (
             self._measure(maps) if norm.training else (norm.running_mean, norm.running_var)
@@ -66,7 +67,7 @@ class _StageLayers(nn.Module):
     @torch.autocast("cpu", enabled=False)
     def _measure(self, maps: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         """The mean and variance of the convolution's outputs, from those of its few inputs."""
-        conv, norm, (_, taps, stride, padding) = self.conv, self.norm, self.stage
+        (conv, norm), (_, taps, stride, padding) = self.layers(), self.stage
         padded = functional.pad(maps[:, :, 0].to(conv.weight.dtype), (padding, padding))
         patches = padded.unfold(2, taps, stride).permute(1, 3, 0, 2).flatten(2).flatten(0, 1)
         weight, count = conv.weight.flatten(1), patches.shape[1]

@@ -22,10 +22,8 @@ class TrimmedConv(nn.Conv2d):
         above, left = map(int, self.padding)
         travel = (length + 2 * left - taps) // stride * stride
         first, end = max(0, left - travel), min(taps, left + length)
-        weight, left = (
-            self.weight if end - first == taps else self.weight[..., first:end],
-            left - first,
-        )
+        weight = self.weight if end - first == taps else self.weight[..., first:end]
+        left -= first
         margins = left, travel + end - first - left - length
         if self.groups == 1 and on_fast_path(maps):
             if weight.shape[2:] == self.stride == (1, 1):

@@ -5,7 +5,7 @@ from difflib import get_close_matches
 
 NO_KINEMATICS = (
     "This model needs the shaft speed and the bearing's fault orders, and the data lack them. "
-    'For your own folder, set data.rpm and "data.orders={bpfi:..,bpfo:..,bsf:..,ftf:..}".'
+    'For your own folder, set data.rpm, and data.orders=6205 or "data.orders={bpfi:..,bpfo:..}".'
 )
 
 
@@ -15,6 +15,10 @@ class InputError(Exception):
 
 class ConstantSignal(InputError):
     """A run to failure sets such a snapshot aside; any other task stops."""
+
+
+class NoSuchChannel(InputError):
+    """A diagnosis then takes the file's only signal; any other task stops."""
 
 
 class Declined(InputError):
@@ -41,4 +45,4 @@ def suggest(wrong: object, choices: Iterable[object]) -> str:
     by_lower_case = {str(choice).lower(): choice for choice in choices}
     close = get_close_matches(str(wrong).lower(), by_lower_case, n=1)
     guess = f"Did you mean {by_lower_case[close[0]]}? " if close else ""
-    return f"{guess}Choose from: {listed(by_lower_case.values(), most=30)}."
+    return f"{guess}Choose from: {listed(by_lower_case.values(), most=60)}."

@@ -5,7 +5,7 @@ import pytest
 from made_up_runs import stored
 from spallbench.report.plan import Plan, write_plan
 from spallbench.runs.folder import write_failure
-from support import command, settings_for
+from support import TINY, command, settings_for
 
 
 @pytest.fixture
@@ -85,3 +85,14 @@ def test_mistakes_get_a_short_message_and_overwrite_nothing(output, tmp_path):
         done = command("report", *arguments)
         assert done.returncode == 2 and message in done.stderr and "Traceback" not in done.stderr
     assert text(site / "index.html") == "mine"
+
+
+def test_a_sweeps_latex_names_its_noise_levels_and_each_setting_that_it_fixed(tmp_path):
+    words = [*TINY, "data=cwru", "data.simulated=true", "seed=0", "noise.snr_db=null,4"]
+    done = command("train", *words, "model.hidden=8,9", f"output_dir={tmp_path}", "-m")
+    (folder,) = (tmp_path / "reports").iterdir()
+    table, board = text(folder / "by-noise-snr_db.tex"), text(folder / "leaderboard.tex")
+    assert "& 4 dB & clean" in table and r"\label{tab:by-noise-snr_db}" in table
+    assert r"data.windows\_per\_class=32" in table and "progress" not in table
+    assert "kappa" not in board and board.count("same bearings") == 1
+    assert "kappa" in text(folder / "leaderboard.csv")

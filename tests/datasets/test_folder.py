@@ -176,3 +176,18 @@ def test_a_file_past_the_limit_is_refused_unread(tmp_path):
 def test_parts_are_read_from_labels_only_where_they_are_named(label, parts):
     faults = faults_named_in(label)
     assert (faults if faults is None else [fault.part for fault in faults]) == parts
+
+
+@pytest.mark.parametrize("orders", ["6205", "SKF 6205-2RS", "{bpfi:5.4152,bpfo:3.5848}"])
+def test_a_bearing_type_or_the_two_races_give_all_fault_orders(tmp_path, orders):
+    task = write_noise(tmp_path, "good/a.npy", "inner/a.npy")
+    found = catalog_for(*task, f"data.orders={orders}").signals.select("bpfi", "bpfo", "bsf", "ftf")
+    assert found.row(0) == pytest.approx((5.4152, 3.5848, 2.3568, 0.3983), abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("orders", "message"), [("6299", "not in the table"), ("{bpfi:5}", "data.orders needs")]
+)
+def test_an_unknown_bearing_is_explained(tmp_path, orders, message):
+    with pytest.raises(InputError, match=message):
+        catalog_for(*write_noise(tmp_path, "good/a.npy", "inner/a.npy"), f"data.orders={orders}")

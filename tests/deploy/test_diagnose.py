@@ -9,7 +9,7 @@ from scipy.io import savemat, wavfile
 from impacts import textbook
 from spallbench import diagnose
 from spallbench.cli import main as command
-from spallbench.deploy.diagnosing.bearings import BEARINGS, stated_orders
+from spallbench.dsp.bearings import BEARINGS, stated_orders
 from spallbench.dsp.kinematics import PARTS, SKF_6203, SKF_6205, FaultOrders
 from spallbench.errors import InputError
 

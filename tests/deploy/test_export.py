@@ -8,6 +8,7 @@ import onnx
 import pytest
 from onnx import numpy_helper
 from scipy import signal, special
+from scipy.io import savemat
 from scipy.spatial.distance import mahalanobis
 
 from impacts import textbook
@@ -19,6 +20,7 @@ from spallbench.datasets.selection import select
 from spallbench.deploy.bundles.archive import packed, read_bundle
 from spallbench.deploy.bundles.familiarity import Cloud
 from spallbench.deploy.bundles.predictor import Predictor
+from spallbench.deploy.diagnosing.recording import from_file
 from spallbench.deploy.exporting.calibration import fitted_temperature, observe
 from spallbench.deploy.exporting.export import export
 from spallbench.deploy.exporting.options import Compression
@@ -175,3 +177,16 @@ def test_an_order_net_bundle_names_a_new_machines_fault_by_its_lines_only(job, t
     for part in ("inner", "outer"):
         assert diagnose(textbook(part), **options).verdict == part
     assert diagnose(textbook(), **options).verdict == "uncertain"
+
+
+def test_several_runs_are_listed_with_what_tells_them_apart(job, run_export):
+    runs = job(), job("noise.snr_db=4")
+    with pytest.raises(SystemExit, match=f"{runs[1].folder.name}  noise.snr_db=4"):
+        run_export(*(run.folder for run in runs))
+
+
+def test_a_missing_rate_is_not_blamed_on_the_channels(tmp_path):
+    noise = np.random.default_rng(0).normal(size=(2, 5000))
+    savemat(file := tmp_path / "a.mat", {"X1_DE_time": noise[0], "X1_FE_time": noise[1]})
+    with pytest.raises(InputError, match="sampling rate"):
+        from_file(file, [], ["DE"], None)

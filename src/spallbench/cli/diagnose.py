@@ -9,9 +9,9 @@ from pathlib import Path
 from spallbench.cli.failures import EXPECTED, describe, reporting_failures
 from spallbench.datasets.formats.any_file import is_recording
 from spallbench.datasets.reader import files_under
-from spallbench.deploy.diagnosing.bearings import BEARINGS, stated_orders
 from spallbench.deploy.diagnosing.call import Diagnoser, require_positive
 from spallbench.deploy.diagnosing.text import as_text
+from spallbench.dsp.bearings import BEARINGS, stated_orders
 from spallbench.errors import InputError
 from spallbench.figures import FIGURE_SUFFIXES
 

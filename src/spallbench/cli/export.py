@@ -10,14 +10,16 @@ from spallbench.cli.failures import reporting_failures
 from spallbench.cli.messages import show_notes
 from spallbench.deploy.bundles.archive import SUFFIX, packed
 from spallbench.deploy.exporting.options import Compression
-from spallbench.errors import InputError
+from spallbench.errors import InputError, listed
 from spallbench.runs.finished import fold_numbers, open_fold, open_run
+from spallbench.runs.folder import Run, defining_settings
+from spallbench.settings import flatten
 from spallbench.storage import replace_bytes
 
 if TYPE_CHECKING:
     from spallbench.deploy.exporting.export import Figures
 
-_NOTABLE_LOSS = 0.01
+_NOTABLE_LOSS, _NOTABLY_UNCERTAIN = 0.01, 0.25
 
 
 def main() -> None:
@@ -28,7 +30,7 @@ def main() -> None:
 
 
 def _run(options: argparse.Namespace) -> None:
-    run = open_run(options.run)
+    run = _only([open_run(folder) for folder in options.run])
     finished = open_fold(run, options.fold, "--fold ")
     compression = Compression(options.prune, options.fine_tune, options.precision, options.fuse)
     compression.check(finished.settings.model)
@@ -52,6 +54,12 @@ def _run(options: argparse.Namespace) -> None:
             "or follow --prune with more --fine-tune.",
             file=sys.stderr,
         )
+    if (uncertain := figures[-1].uncertain or 0) > _NOTABLY_UNCERTAIN:
+        print(
+            f"Warning: the bundle is uncertain of {uncertain:.0%} of the test windows, and may "
+            "name no class for such recordings. Train for more epochs, or on more varied recordings.",
+            file=sys.stderr,
+        )
     simulated = finished.settings.simulated
     if options.json:
         forms = [form._asdict() for form in figures]
@@ -59,6 +67,22 @@ def _run(options: argparse.Namespace) -> None:
     else:
         _print_table(figures, simulated)
         print(f"Bundle: {path}")
+
+
+def _only(runs: list[Run]) -> Run:
+    """A wildcard may match several, whose folders differ by a hash alone."""
+    if len(runs) == 1:
+        return runs[0]
+    settings = [flatten(defining_settings(run.config)) for run in runs]
+    lines = ["Export takes one run. Choose from:"]
+    for run, own in zip(runs, settings, strict=True):
+        differing = [
+            key for key in own if any(other.get(key, own[key]) != own[key] for other in settings)
+        ]
+        lines.append(
+            f"  {run.folder}  {listed((f'{key}={json.dumps(own[key])}' for key in differing), 6)}"
+        )
+    raise InputError("\n".join(lines))
 
 
 def _print_table(figures: "list[Figures]", simulated: bool) -> None:
@@ -89,7 +113,13 @@ Write a run's model as one file, for `spallbench diagnose --model`.
   spallbench export RUN --prune 0.5 --fine-tune 3 --int8""",
     )
     add = parser.add_argument
-    add("run", type=Path, metavar="RUN", help="a run folder; its data must still be there")
+    add(
+        "run",
+        type=Path,
+        nargs="+",
+        metavar="RUN",
+        help="a run folder; its data must still be there",
+    )
     add("-o", "--output", type=Path, metavar="FILE", help=f"default: the run's name + {SUFFIX}")
     add("--fold", type=int, help="for a run with folds, counted from 0")
     add("--prune", type=float, default=0.0, metavar="SHARE", help="of each layer's weights, as 0.2")

@@ -1,5 +1,6 @@
 """One job as a command runs it: in this process or in a launcher's."""
 
+import shlex
 import sys
 import traceback
 from collections.abc import Sequence
@@ -31,6 +32,9 @@ def single_job(config: DictConfig) -> None:
     print(f"  Run folder: {folder}", file=sys.stderr)
     print_details(run)
     print_comparison([run])
+    print(
+        f"\nFor its figures: {shlex.join(['spallbench', 'report', str(folder)])}", file=sys.stderr
+    )
 
 
 def launched_job(sweep: str, count: int, config: DictConfig) -> Outcome:

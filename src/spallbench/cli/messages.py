@@ -23,13 +23,21 @@ _GROUPS = ("data", "model", "split", "trainer", "logger", "experiment")
 class _CurrentStderr(logging.Handler):
     """A progress bar replaces `sys.stderr` while it runs, so the stream is looked up each time."""
 
+    def __init__(self) -> None:
+        super().__init__()
+        self._said_of_data: set[str] = set()
+
     def emit(self, record: logging.LogRecord) -> None:
-        print(f"  {record.getMessage()}", file=sys.stderr)
+        if (note := record.getMessage()) not in self._said_of_data:
+            print(f"  {note}", file=sys.stderr)
+        if record.name.startswith("spallbench.datasets"):  # which each job of a sweep would repeat
+            self._said_of_data.add(note)
 
 
 def show_notes() -> None:
     logger = logging.getLogger("spallbench")
-    logger.handlers, logger.propagate = [_CurrentStderr()], False
+    if not any(isinstance(handler, _CurrentStderr) for handler in logger.handlers):
+        logger.handlers, logger.propagate = [_CurrentStderr()], False
     logger.setLevel(logging.INFO)
 
 
@@ -46,7 +54,8 @@ def explain(error: Exception, overrides: Sequence[str]) -> str:
         return describe(error)
     if isinstance(error, MissingConfigException) and error.options and error.missing_cfg_file:
         group, _, option = error.missing_cfg_file.rpartition("/")
-        return f"{group}={option} does not exist. {suggest(option, error.options)}"
+        hint = suggest(option, error.options)
+        return f"{group}={option} does not exist. {hint} Your own need --config-dir."
     if isinstance(error, OverrideParseException):
         return (
             f"Cannot read the argument {error.override}. Write key=value; in a list, quote items "

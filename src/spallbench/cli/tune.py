@@ -87,7 +87,7 @@ def _tune_fold(options: argparse.Namespace, fixed: list[str], space: "Space") ->
 
     from spallbench.composing import compose_settings
     from spallbench.runs.job import run_job
-    from spallbench.storage import replacing
+    from spallbench.storage import replace_bytes
     from spallbench.sweeps.checking import Checker
     from spallbench.sweeps.tuning import Tuning
 
@@ -102,10 +102,11 @@ def _tune_fold(options: argparse.Namespace, fixed: list[str], space: "Space") ->
     file.parent.mkdir(exist_ok=True)
     params = dict(word.split("=", 1) for word in words)
     experiment = {"hydra": {"mode": "MULTIRUN", "sweeper": {"params": params}}}
-    with replacing(file) as draft:
-        text = yaml.safe_dump(experiment, sort_keys=False, allow_unicode=True)
-        draft.write(f"# @package _global_\n{text}".encode())
+    text = yaml.safe_dump(experiment, sort_keys=False, allow_unicode=True)
+    replace_bytes(file, f"# @package _global_\n{text}".encode())
     own = ["--config-dir", options.config_dir] if options.config_dir else []
     print(f"Best on validation: {best.score:.2%}. Its config is {file}, or:")
     print(f"  {shlex.join(['spallbench', 'train', *words, *own])}")
-    return Checker().finished(settings) or run_job(settings)
+    run = Checker().finished(settings) or run_job(settings)
+    print(f"Run folder: {run.folder}", file=sys.stderr)
+    return run

@@ -24,6 +24,11 @@ class Layout(NamedTuple):
     columns: list[str]  # the board's other ones
     cells: dict[Labels, dict[str, list[Run]]]  # by the values in `columns`, then on the axis
 
+    def heading(self, value: str) -> str:
+        if self.axis.endswith("snr_db") and value:
+            return "clean" if value == "null" else f"{value} dB"
+        return value or "not set"
+
     def swept(self) -> "Layout":
         """Without the unrelated runs: settings under which no model was swept along the axis."""
         others = [n for n, key in enumerate(self.columns) if key.partition(".")[0] != "model"]

@@ -49,12 +49,14 @@ def along_axis(board: Board, layout: Layout, name: str, title: str) -> Chart:
     # Names are easier to read down the side.
     across, up = ("x", "y") if ordered else ("y", "x")
     series = board.values(hue) if hue else [""]
-    encoding = {
+    encoding: Spec = {
         across: category("value", layout.axis, layout.values, scale={"domain": layout.values}),
         up: number("mean", board.metric_title),
         "color": colours("series", hue, series),
         "tooltip": _tooltip(board, layout, hue),
     }
+    if layout.axis.endswith("snr_db"):
+        encoding[across]["axis"] = {"labelExpr": "datum.label == 'null' ? 'clean' : datum.label"}
     spread = {up: number("low", board.metric_title), f"{up}2": {"field": "high"}}
     layers = [{"mark": "rule", "encoding": spread}, {"mark": "point"}]
     size: Spec = {"width": 360, "height": min(max(24 * len(layout.values), 120), 720)}

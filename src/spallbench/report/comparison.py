@@ -1,6 +1,7 @@
 """Runs grouped so that only seeds are pooled."""
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
@@ -26,6 +27,8 @@ _GENERAL = (
     "noise.train_snr_db",
     "trainer.max_epochs",
 )
+# Of those that a command fixes, all but paths and what the data's name shows.
+_OWN_SETTING = re.compile(r"(data|model|split|trainer)\.(?!.*(root|manifest|simulated)$).+")
 # What no setting shows. Each gets a column only where it tells otherwise equal runs apart.
 _ORIGINS = ("data.fingerprint", "code", "hardware")
 
@@ -50,6 +53,10 @@ def compare(runs: Sequence[Run], plan: Plan | None = None) -> Comparison:
     if plan:
         facts = [fact | plan.jobs[run.folder.name] for run, fact in zip(runs, facts, strict=True)]
         columns = list(next(iter(plan.jobs.values())))
+        typed = [word.partition("=")[0].lstrip("+") for word in plan.command]
+        for key in filter(_OWN_SETTING.fullmatch, typed):
+            if key in facts[0] and key not in _GENERAL and not _varies_within(key, [], facts):
+                common[key] = facts[0][key]
     else:
         keys = dict.fromkeys([*_NAMED_SECTIONS, *(key for fact in facts for key in fact)])
         columns = [key for key in keys if key not in _ORIGINS and _differs(key, facts)]

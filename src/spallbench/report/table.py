@@ -4,9 +4,11 @@ import csv
 import re
 from collections.abc import Sequence
 from io import StringIO
-from typing import NamedTuple
+from itertools import compress
+from typing import Any, NamedTuple
 
 from spallbench.report.scores import Score
+from spallbench.storage import safe_name
 
 Cell = str | Score | None  # None: the value is not defined
 MISSING = "missing"
@@ -35,10 +37,18 @@ class Table(NamedTuple):
     numbers: list[str]  # and of those that follow them
     rows: list[list[Cell]]
     notes: list[str]
+    in_print: Any = None  # a narrower Table for LaTeX
 
     @property
     def headings(self) -> list[str]:
         return [*self.labels, *self.numbers]
+
+    def without(self, numbers: Sequence[str]) -> "Table":
+        kept = [True] * len(self.labels) + [heading not in numbers for heading in self.numbers]
+        return self._replace(
+            numbers=[heading for heading in self.numbers if heading not in numbers],
+            rows=[list(compress(row, kept)) for row in self.rows],
+        )
 
     def texts(self) -> list[list[str]]:
         """A score states its own n where that is not the one that the notes give."""
@@ -119,6 +129,7 @@ def as_latex(table: Table) -> str:
     def line(cells: Sequence[str]) -> str:
         return " & ".join(map(escaped, cells)) + r" \\"
 
+    table = table.in_print or table
     caption = ". ".join(filter(None, [table.title, table.setting, " ".join(table.notes)]))
     texts, floats = table.texts(), []
     for first in range(0, len(texts), _LATEX_ROWS):
@@ -127,6 +138,7 @@ def as_latex(table: Table) -> str:
                 r"\begin{table}[htbp]",
                 r"\centering\small",
                 rf"\caption{{{escaped(f'{table.title}, continued' if first else caption)}}}",
+                *[rf"\label{{tab:{safe_name(table.name)}}}"] * (not first),
                 r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
                 rf"\begin{{tabular}}{{{'l' * len(table.labels)}{'r' * len(table.numbers)}}}",
                 r"\toprule",

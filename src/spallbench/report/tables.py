@@ -17,6 +17,7 @@ _INTERVAL = (
 )
 _NO_INTERVAL = "Detectors get no interval, since the snapshots of one bearing are not independent."
 _MOST_CLASSES = 40
+_NOT_IN_PRINT = ("audit", "precision", "recall", "kappa", "average precision", "window (ms)")
 
 
 def leaderboard(board: Board) -> Table:
@@ -48,8 +49,10 @@ def leaderboard(board: Board) -> Table:
     notes = ["Test scores in percent: mean ±standard deviation over n seeds."]
     notes.append(_INTERVAL if classified else _NO_INTERVAL)
     title = "Leaderboard" if classified else "Leaderboard of the detectors"
-    return Table(
-        f"{board.prefix}leaderboard", title, board.setting, board.columns, numbers, rows, notes
+    name = f"{board.prefix}leaderboard"
+    table = Table(name, title, board.setting, board.columns, numbers, rows, notes)
+    return table._replace(
+        in_print=table.without(_NOT_IN_PRINT)._replace(notes=notes + board.audit_notes)
     )
 
 
@@ -80,7 +83,7 @@ def pivot(board: Board, layout: Layout, metric: str) -> Table:
     ]
     name = re.sub(r"[^a-z0-9_]+", "-", layout.axis.lower())
     title = f"{TITLES[metric][0].upper()}{TITLES[metric][1:]} by {layout.axis}"
-    headings = [value or "not set" for value in layout.values]
+    headings = [layout.heading(value) for value in layout.values]
     notes = [seeds_note(rows), *board.audit_notes]
     return Table(
         f"{board.prefix}by-{name}", title, board.setting, layout.columns, headings, rows, notes

@@ -78,7 +78,9 @@ class LifeSplit(Splitter):
         spans = []
         for fold, stretches in enumerate(self._folds(catalog)):
             spans.append(as_spans(stretches, fold).with_columns(stretches["state"]))
-            _require_enough(in_samples(spans[-1], catalog), window.length, catalog.is_run)
+            _require_enough(
+                in_samples(spans[-1], catalog), window.length, catalog.is_run, self.val_ratio
+            )
         return pl.concat(spans)
 
     def _folds(self, catalog: Catalog) -> list[pl.DataFrame]:
@@ -117,12 +119,13 @@ class LifeSplit(Splitter):
         )
 
 
-def _require_enough(stretches: pl.DataFrame, window: int, is_run: bool) -> None:
+def _require_enough(stretches: pl.DataFrame, window: int, is_run: bool, val_ratio: float) -> None:
     """A snapshot gives one score, however many windows it holds."""
     windows = ((pl.col("end") - pl.col("first")) // window).clip(0, 1 if is_run else None)
     name = stretches["bearing" if is_run else "condition"][0] or "this data"
     remedy = (
-        "Move split.healthy_until later, or change split.val_ratio."
+        f"The healthy start needs {MIN_CALIBRATION_SCORES / val_ratio:.0f} snapshots, and the "
+        "test one. Move split.healthy_until, or change split.val_ratio."
         if is_run
         else "Provide more healthy running, lower model.window, or change split.val_ratio."
     )

@@ -11,7 +11,7 @@ from spallbench.datasets.formats import instruments, matlab, spreadsheets
 from spallbench.datasets.formats.columns import Column
 from spallbench.datasets.formats.time_axis import is_axis, rate_of
 from spallbench.datasets.reader import ONLY_CHANNEL, Signals
-from spallbench.errors import InputError, first_line, listed, suggest
+from spallbench.errors import InputError, NoSuchChannel, first_line, listed, suggest
 
 READERS: dict[str, Callable[[Path], list[Column]]] = {
     **dict.fromkeys((".csv", ".tsv", ".txt", ".dat", ".asc", ".lvm"), spreadsheets.read_text),
@@ -115,7 +115,7 @@ def _choose(
     # A word of the name, such as DE for X105_DE_time.
     matches = matches or [c for c in signals if wanted in re.split(r"[\W_]+", c.name.casefold())]
     if not matches:
-        raise InputError(
+        raise NoSuchChannel(
             f"{path} has no channel {channel} ({options.channels}). {suggest(channel, names)}"
         )
     if len(matches) > 1:
@@ -124,7 +124,7 @@ def _choose(
             f"Choose with {options.channels}{options.joiner}NAME, or a column's number."
         )
     if any(matches[0] is axis for axis in axes):
-        raise InputError(
+        raise NoSuchChannel(
             f"Column {matches[0].name} of {path} is a time or an index, not a signal. "
             f"Set {options.channels} to one of: {listed(names)}."
         )

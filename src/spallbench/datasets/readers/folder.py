@@ -3,8 +3,9 @@
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
-from pydantic import ConfigDict, PositiveFloat
+from pydantic import ConfigDict, PositiveFloat, field_validator
 from pydantic.dataclasses import dataclass
 
 from spallbench.datasets.formats.any_file import read_signals
@@ -20,6 +21,7 @@ from spallbench.datasets.reader import (
     Sensor,
     Signals,
 )
+from spallbench.dsp.bearings import completed_orders, orders_of_type
 from spallbench.dsp.kinematics import FaultOrders
 from spallbench.errors import InputError
 
@@ -46,6 +48,15 @@ class Folder(Reader):
         "Your own recordings",
         how_to_get="Give each class a subfolder, or set data.pattern or data.manifest",
     )
+
+    @field_validator("orders", mode="before")
+    @classmethod
+    def _from_type_or_races(cls, stated: Any) -> Any:
+        if isinstance(stated, str | int):
+            return orders_of_type(str(stated))
+        if isinstance(stated, dict) and stated.keys() < set(FaultOrders._fields):
+            return completed_orders(stated, "data.orders")
+        return stated
 
     def __post_init__(self) -> None:
         self.sensors = {}

@@ -80,7 +80,8 @@ def _classify(
         reason = (
             "it is unlike the data that the model was trained on"
             if 2 * held.unfamiliar.sum() >= (ballots < 0).sum() > len(windows) / 3
-            else "the windows disagree, or the model is unsure of them"
+            else f"its best guess, {classes[mean.argmax()]}, has {mean.max():.0%}; most windows "
+            f"must give one class {calibration.least_confidence:.0%}"
         )
         return Diagnosis(UNCERTAIN, float(support.max()), reason=reason, **facts)  # type: ignore[arg-type]
     label, faults = classes[winner], predictor.manifest.faults[winner]

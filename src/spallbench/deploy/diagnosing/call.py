@@ -11,13 +11,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from spallbench.deploy.bundles.predictor import Predictor
-from spallbench.deploy.diagnosing.bearings import Numbers, stated_orders
 from spallbench.deploy.diagnosing.by_parts import diagnose_parts
 from spallbench.deploy.diagnosing.by_windows import diagnose_windows
 from spallbench.deploy.diagnosing.diagnosis import CONSTANT_SIGNAL, Diagnosis, undecided
 from spallbench.deploy.diagnosing.lines import with_lines_if_any
 from spallbench.deploy.diagnosing.recording import Measurement, from_array, from_file
 from spallbench.deploy.diagnosing.shipped import shipped_bundle
+from spallbench.dsp.bearings import Numbers, stated_orders
 from spallbench.dsp.flatness import has_few_levels, is_only_tones, share_at_rails
 from spallbench.dsp.kinematics import FaultOrders
 from spallbench.errors import InputError

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from spallbench.datasets.formats.any_file import Options, read_signals
 from spallbench.datasets.formats.columns import columns_of
 from spallbench.datasets.reader import ONLY_CHANNEL, Signals
-from spallbench.errors import InputError, listed
+from spallbench.errors import InputError, NoSuchChannel, listed
 
 MOST_FILE_BYTES = 10**9
 MOST_SAMPLES = 10**8  # in a channel
@@ -41,7 +41,7 @@ def from_file(
         )
     if not chosen and len(trained_on) == 1:
         if trained_on[0] != ONLY_CHANNEL:
-            with suppress(InputError):
+            with suppress(NoSuchChannel):
                 return _checked(read_signals(path, trained_on, fs, _OPTIONS), path)
         chosen = [ONLY_CHANNEL]
     return _checked(read_signals(path, chosen or trained_on, fs, _OPTIONS), path)

@@ -43,7 +43,7 @@ class ConvStack(nn.Module):
 
 
 class _StageLayers(nn.Sequential):
-    """With few taps, BatchNorm's statistics follow from the inputs, and it joins the convolution."""
+    """With few taps, BatchNorm joins the convolution: its statistics follow from the inputs."""
 
     def __init__(self, channels: int, stage: Stage) -> None:
         sizes = (1, stage.kernel), (1, stage.stride), (0, stage.padding)

@@ -34,26 +34,26 @@ def stated_orders(
     if sum(way is not None for way in (bearing, orders, geometry)) > 1:
         raise InputError("Give one of --bearing, --orders and --geometry, not several.")
     if bearing is not None:
-        return _by_type(str(bearing))
+        return orders_of_type(str(bearing))
     if orders is not None:
-        return _by_orders(orders._asdict() if isinstance(orders, FaultOrders) else orders)
+        return completed_orders(orders._asdict() if isinstance(orders, FaultOrders) else orders)
     return None if geometry is None else _by_geometry(geometry)
 
 
-def _by_type(name: str) -> FaultOrders:
+def orders_of_type(name: str) -> FaultOrders:
     """A maker before the type, and seals or clearance after it, change nothing: SKF 6205-2RS."""
     for known, orders in BEARINGS.items():
         pattern = rf"([A-Z]{{3,}} ?)?{known.replace('-', '[- ]?')}([- /.]?2?[A-Z][\w /-]*)?"
         if re.fullmatch(pattern, name.strip().upper()):
             return orders
     raise InputError(
-        f"The bearing {name} is not in the table. Give its --orders or --geometry, or choose "
+        f"The bearing {name} is not in the table. Give its fault orders instead, or choose "
         f"from: {listed(sorted(BEARINGS), most=30)}."
     )
 
 
-def _by_orders(stated: Numbers) -> FaultOrders:
-    given = _numbers("--orders", stated, needed=("bpfo", "bpfi"), optional=("bsf", "ftf"))
+def completed_orders(stated: Numbers, option: str = "--orders") -> FaultOrders:
+    given = _numbers(option, stated, needed=("bpfo", "bpfi"), optional=("bsf", "ftf"))
     bpfi, bpfo = given["bpfi"], given["bpfo"]
     if (
         not 1 < bpfo < bpfi < _HIGHEST_ORDER
@@ -61,7 +61,7 @@ def _by_orders(stated: Numbers) -> FaultOrders:
         or not 0.2 < given.get("ftf", 0.4) < 0.8
     ):
         raise InputError(
-            "--orders takes multiples of the shaft speed, not Hz, with bpfi above bpfo, such as "
+            f"{option} takes multiples of the shaft speed, not Hz, with bpfi above bpfo, such as "
             "bpfo=3.585,bpfi=5.415,bsf=2.357,ftf=0.398."
         )
     # The two races' orders fix the geometry, but for the contact angle.

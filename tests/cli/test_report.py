@@ -90,6 +90,7 @@ def test_mistakes_get_a_short_message_and_overwrite_nothing(output, tmp_path):
 def test_a_sweeps_latex_names_its_noise_levels_and_each_setting_that_it_fixed(tmp_path):
     words = [*TINY, "data=cwru", "data.simulated=true", "seed=0", "noise.snr_db=null,4"]
     done = command("train", *words, "model.hidden=8,9", f"output_dir={tmp_path}", "-m")
+    assert done.returncode == 0
     (folder,) = (tmp_path / "reports").iterdir()
     table, board = text(folder / "by-noise-snr_db.tex"), text(folder / "leaderboard.tex")
     assert "& 4 dB & clean" in table and r"\label{tab:by-noise-snr_db}" in table

@@ -57,11 +57,13 @@ def test_csv_keeps_names_as_text_and_no_cell_is_a_formula(awkward_report):
 
 def test_each_format_gives_mean_spread_n_and_missing_cells(awkward_report):
     cells = markdown_cells(awkward_report / "by-noise-snr_db.md")
-    assert cells[:3] == ["model", "0", "4"] and cells[3:].count("missing") == 1
+    assert cells[:3] == ["model", "0 dB", "4 dB"] and cells[3:].count("missing") == 1
     assert {"60.50 ±0.71 (n=2)", "91.00 ±1.00"} < set(cells)
     rows = {row["model"]: row for row in csv_rows(awkward_report / "by-noise-snr_db.csv")}
-    assert [float(rows["wdcnn"][key]) for key in ("4", "4 sd", "4 n")] == pytest.approx([91, 1, 3])
-    assert [rows["'=</script>&轴"][key] for key in ("0", "0 n")] == ["", "0"]
+    assert [float(rows["wdcnn"][key]) for key in ("4 dB", "4 dB sd", "4 dB n")] == pytest.approx(
+        [91, 1, 3]
+    )
+    assert [rows["'=</script>&轴"][key] for key in ("0 dB", "0 dB n")] == ["", "0"]
     assert r"91.00 $\pm$1.00" in (awkward_report / "by-noise-snr_db.tex").read_text(
         encoding="utf-8"
     )

@@ -57,7 +57,7 @@ def _run(options: argparse.Namespace) -> None:
     if (uncertain := figures[-1].uncertain or 0) > _NOTABLY_UNCERTAIN:
         print(
             f"Warning: the bundle is uncertain of {uncertain:.0%} of the test windows, and may "
-            "name no class for such recordings. Train for more epochs, or on more varied recordings.",
+            "name no class for such recordings. Train for longer, or on more varied recordings.",
             file=sys.stderr,
         )
     simulated = finished.settings.simulated

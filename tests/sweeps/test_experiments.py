@@ -101,7 +101,7 @@ def test_the_sources_data_are_named_so_only_with_the_sources_settings(tmp_path, 
 def test_a_forced_value_labels_its_row_and_detectors_may_join_classifiers(tmp_path):
     words = ["model=knn,rms", "++noise.snr_db=7", "data=synthetic"]
     table, _ = sweep(tmp_path, "autoencoders", *TINY, *words)
-    assert re.search(r"model +7\n.*\nknn +\d", table) and "Alarms" in table
+    assert re.search(r"model +7 dB\n.*\nknn +\d", table) and "Alarms" in table
 
 
 def test_the_manuals_own_experiment_runs(tmp_path):
@@ -111,4 +111,4 @@ def test_the_manuals_own_experiment_runs(tmp_path):
         re.findall(r"```yaml\n(.*?)```", manual, re.DOTALL)[0]
     )
     table, _ = sweep(tmp_path, "width", "--config-dir", tmp_path / "mine", *TINY)
-    assert re.search(r"network +0 +null", table) and re.search(r"wide and noisy +\d", table)
+    assert re.search(r"network +0 dB +clean", table) and re.search(r"wide and noisy +\d", table)

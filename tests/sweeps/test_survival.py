@@ -136,7 +136,7 @@ class Break(Exception):
             ],
             2,
         ),
-        (["model=cnn1d", "model.filters=[4,4,4]"], 3),
+        (["model=cnn1d", "model.filters=[4,4,4]"], 2),
         (["model=sdae", "model.pretrain_epochs=3"], 4),  # in the second layer's pre-training
         (["model=vae", "model.pretrain_epochs=2", "model.joint_weight=1"], 2),  # between phases
         (["model=ensemble_ae"], 50),  # after a whole member
@@ -158,7 +158,7 @@ def test_a_resumed_fit_ends_on_the_same_weights(job, tmp_path, monkeypatch, task
     with pytest.raises(Break):
         job(*task)
     resumed = job(*task)
-    assert len(saved) == len(set(saved)) >= saves  # so no epoch ran twice
+    assert len(saved) == len(set(saved)) > saves  # so no epoch ran twice
     whole = job(*task, f"output_dir={tmp_path}/whole")
     np.testing.assert_equal(
         *(dict(np.load(fit_folder(run) / "weights.npz")) for run in (resumed, whole))

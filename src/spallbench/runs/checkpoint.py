@@ -14,7 +14,7 @@ from spallbench.storage import replacing
 
 log = logging.getLogger(__name__)
 
-# Between two checkpoints. Writing them then takes a fiftieth of a fit at most.
+# Between two checkpoints. A large network's take longer to write, so they come less often.
 _SECONDS_APART, _PARAMETERS_PER_SECOND = 1.0, 500_000
 
 

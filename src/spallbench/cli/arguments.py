@@ -1,11 +1,25 @@
 """Command lines as people type them, in the form that Hydra reads."""
 
+import glob
+import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException
+
+
+def expand_wildcards(paths: Sequence[Path | str]) -> list[Path]:
+    """The paths with each pattern replaced by its matches, since Windows shells leave `*` alone.
+
+    A name that exists is no pattern. One that matches nothing stays, for the error to name it.
+    """
+    expanded: list[str] = []
+    for path in map(str, paths):
+        matches = [] if os.path.lexists(path) else sorted(glob.glob(path))
+        expanded += matches or [path]
+    return [Path(path) for path in expanded]
 
 
 def for_hydra(words: Sequence[str]) -> list[str]:

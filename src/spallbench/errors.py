@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from pathlib import Path
 
 NO_KINEMATICS = (
     "This model needs the shaft speed and the bearing's fault orders, and the data lack them. "
@@ -23,6 +24,16 @@ class NoSuchChannel(InputError):
 
 class Declined(InputError):
     """The data cannot support the protocol. The job is recorded as skipped, with this reason."""
+
+
+def unreadable(path: Path) -> InputError:
+    """For a file that its format's library refuses, whose own words would help no user."""
+    if not path.stat().st_size:
+        return InputError(f"{path} is empty. Replace it, or remove it.")
+    return InputError(
+        f"{path} cannot be read: it is truncated or not a {path.suffix or 'text'} file. "
+        "Copy it again, or save it as CSV or WAV."
+    )
 
 
 def first_line(error: object) -> str:

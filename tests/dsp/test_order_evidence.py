@@ -3,10 +3,10 @@ import pytest
 from scipy import signal
 
 from impacts import textbook
-from spallbench.dsp.flatness import is_only_tones
 from spallbench.dsp.kinematics import SKF_6203, SKF_6205, FaultOrders
 from spallbench.dsp.order_evidence import order_evidence
 from spallbench.dsp.order_spectra import order_spectra
+from spallbench.dsp.quality import is_only_tones
 from spallbench.dsp.resampling import to_common_rate
 
 NOISE = np.random.default_rng(0).standard_normal(120_000)

@@ -12,7 +12,7 @@ from spallbench.datasets.loading import truncated
 from spallbench.datasets.parallel import in_parallel
 from spallbench.datasets.reader import Recording
 from spallbench.datasets.selection import Selection
-from spallbench.dsp.flatness import DEAD_BELOW
+from spallbench.dsp.quality import DEAD_BELOW
 from spallbench.errors import ConstantSignal, InputError
 
 AMPLITUDE_WINDOW = 1024

@@ -10,9 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from spallbench.dsp.kinematics import PARTS, FaultOrders
+from spallbench.errors import InputError
 
 ONLY_CHANNEL = "signal"  # stands for a file's one signal, whatever its name
 ANY_CHANNEL = "*"  # as a key of `Recording.sensors`
+MAX_SAMPLES = 250_000_000  # in one channel of a recording
 Row = Mapping[str, Any]
 
 
@@ -66,6 +68,8 @@ class Signals(NamedTuple):
     vectors: Sequence[np.ndarray]  # one for each channel asked for
     fs: float | None = None  # if the file states it
     note: str | None = None  # what the user should know about how it was read
+    names: Sequence[str] = ()  # of the channels, as the file has them
+    fs_source: str | None = None  # completes "from ..."
 
 
 class LifeMarks(NamedTuple):
@@ -124,6 +128,14 @@ class Reader(ABC):
 
     def library_channel(self, recording: Recording, channel: str) -> str:
         return channel
+
+
+def require_within_limit(samples: int, subject: object) -> None:
+    if samples > MAX_SAMPLES:
+        raise InputError(
+            f"{subject} has {samples:,} samples in a channel; the limit is {MAX_SAMPLES:,}. "
+            "Cut it into parts."
+        )
 
 
 def files_under(root: Path, suffix: str = "") -> Iterator[Path]:

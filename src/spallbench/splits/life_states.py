@@ -8,7 +8,7 @@ import polars as pl
 
 from spallbench.datasets.positions import position_of
 from spallbench.datasets.reader import LifeMarks
-from spallbench.dsp.flatness import DEAD_BELOW
+from spallbench.dsp.quality import DEAD_BELOW
 from spallbench.errors import InputError
 
 # A recording's `state`. Healthy and faulty ones are the truth for the metrics.

@@ -10,7 +10,7 @@ from pytorch_lightning import LightningDataModule
 
 from spallbench.datasets.catalog import Catalog
 from spallbench.digests import seed_from
-from spallbench.dsp.flatness import constant_windows
+from spallbench.dsp.quality import constant_windows
 from spallbench.errors import InputError
 from spallbench.settings import Settings
 from spallbench.splits.sizes import in_turns

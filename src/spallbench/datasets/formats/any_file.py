@@ -1,29 +1,30 @@
-"""A user's recording in any format: which columns are its signals, and at what rate."""
+"""A user's recording in any format: its signals and their rate."""
 
 import re
 from collections.abc import Callable, Sequence
-from fnmatch import fnmatchcase
-from math import isclose
 from pathlib import Path
 from typing import NamedTuple
 
-from spallbench.datasets.formats import instruments, matlab, spreadsheets
+import numpy as np
+
+from spallbench.datasets.formats import instruments, matlab, spreadsheets, wav
+from spallbench.datasets.formats.channels import Channels
 from spallbench.datasets.formats.columns import Column
-from spallbench.datasets.formats.time_axis import is_axis, rate_of
+from spallbench.datasets.formats.rates import choose_rate
+from spallbench.datasets.formats.time_axis import is_frequency, rate_of, skipped_samples
 from spallbench.datasets.reader import ONLY_CHANNEL, Signals
-from spallbench.errors import InputError, NoSuchChannel, first_line, listed, suggest
+from spallbench.errors import InputError, unreadable
 
 READERS: dict[str, Callable[[Path], list[Column]]] = {
     **dict.fromkeys((".csv", ".tsv", ".txt", ".dat", ".asc", ".lvm"), spreadsheets.read_text),
     ".xlsx": spreadsheets.read_excel,
     ".parquet": spreadsheets.read_parquet,
     ".mat": matlab.read_columns,
-    ".npy": instruments.read_npy,
-    ".wav": instruments.read_wav,
+    **dict.fromkeys((".npy", ".npz"), instruments.read_numpy),
+    ".wav": wav.read_wav,
     ".tdms": instruments.read_tdms,
-    **dict.fromkeys((".uff", ".unv", ".uff58"), instruments.read_uff),
+    **dict.fromkeys((".uff", ".unv", ".uff58", ".ufb"), instruments.read_uff),
 }
-_SAME_RATE = 0.02  # files round their time steps
 
 
 class Options(NamedTuple):
@@ -46,37 +47,31 @@ def is_recording(path: Path, snapshots: bool) -> bool:
 def read_signals(
     path: Path, channels: Sequence[str], fs: float | None, options: Options = _SETTINGS
 ) -> Signals:
-    """`fs` serves if the file gives no rate. A file with an unknown suffix is read as text."""
-    columns = _read_columns(path)
-    axes = [column for column in columns if is_axis(column)]
-    chosen = [_choose(path, columns, axes, channel, options) for channel in channels]
+    """The chosen channels of a file, with their rate and notes on how they were read.
+
+    `fs` is the rate that the user gave, if any. A file with an unknown suffix is read as text.
+    """
+    how = f"{options.channels}{options.joiner}NAME"
+    table = Channels(path, _read_columns(path), options.channels, how)
+    chosen = [table.choose(channel) for channel in channels]
     if len({id(column) for column in chosen}) < len(chosen):
         raise InputError(f"{options.channels} names one column of {path} twice.")
-    vectors = [column.values for column in chosen]
-    rates = [rate_of(axis) for axis in axes if len(axis.values) == len(vectors[0])]
-    stated = sorted({c.fs for c in chosen if c.fs} or {rate.fs for rate in rates if rate.fs})
-    doubt = next((rate.doubt for rate in rates if rate.doubt), None)
-    if stated and not isclose(stated[0], stated[-1], rel_tol=_SAME_RATE):
-        if any(column.fs for column in chosen):
-            raise InputError(
-                f"The channels of {path} differ in rate. Choose fewer {options.channels}."
-            )
-        stated, doubt = [], f"its time columns disagree, at {listed(stated)} Hz"
-    error = max(column.fs_error for column in chosen)
-    if stated and fs and not isclose(stated[0], fs, rel_tol=max(_SAME_RATE, 1.1 * error)):
-        return Signals(
-            vectors, stated[0], f"its own rate of {stated[0]:g} Hz holds, not {options.fs}"
-        )
-    if fs:
-        return Signals(
-            vectors, fs, f"taken as {fs:g} Hz, as {doubt}" if doubt and not stated else None
-        )
-    if stated:
-        rough = f"its rate of {stated[0]:g} Hz is good to {error:.0%} only; set {options.fs}"
-        return Signals(vectors, stated[0], rough if error > 0.005 else None)
-    raise InputError(
-        f"The sampling rate of {path} is unknown{f', as {doubt}' if doubt else ''}. "
-        f"If it was sampled evenly, give the rate with {options.fs}{options.joiner}HZ."
+    axes = [axis for axis in table.axes if len(axis.values) == len(chosen[0].values)]
+    stated = [column.rate for column in chosen if column.rate]
+    if len({rate.fs for rate in stated}) > 1:
+        raise InputError(f"The channels of {path} differ in rate. Choose fewer {options.channels}.")
+    stamped = [rate for axis in axes if (rate := rate_of(axis))]
+    _require_waveform(path, axes, has_time=bool(stamped))
+    rate = choose_rate([*stated, *stamped], fs, path, options.fs, f"{options.fs}{options.joiner}HZ")
+    notes = [rate.note, *(column.note for column in chosen)]
+    if list(channels) == [ONLY_CHANNEL]:
+        notes.append(table.passed_over(chosen[0]))
+    return Signals(
+        vectors=[_samples(column) for column in chosen],
+        fs=rate.fs,
+        note="; ".join(dict.fromkeys(filter(None, notes))) or None,
+        names=[column.name for column in chosen],
+        fs_source=rate.source,
     )
 
 
@@ -87,45 +82,30 @@ def _read_columns(path: Path) -> list[Column]:
         columns = READERS.get(path.suffix.lower(), spreadsheets.read_text)(path)
     except (InputError, ImportError, MemoryError, PermissionError):
         raise
-    except Exception as error:  # each library has its own types for damaged files
-        reason = first_line(error)
-        raise InputError(
-            f"{path} is truncated or not a {path.suffix} file: {reason}. Replace it, or remove it."
-        ) from error
+    except Exception as error:  # each library has its own types for what it cannot parse
+        raise unreadable(path) from error
     return [column for column in columns if len(column.values) > 1]
 
 
-def _choose(
-    path: Path, columns: Sequence[Column], axes: Sequence[Column], channel: str, options: Options
-) -> Column:
-    signals = [column for column in columns if not any(column is axis for axis in axes)]
-    if not signals:
-        raise InputError(
-            f"{path} holds no signal: it is truncated, or has only times and single values. "
-            "Replace it, or remove it."
-        )
-    names, wanted = [column.name for column in signals], channel.casefold()
-    matches = [c for c in columns if c.name.casefold() == wanted]
-    if not matches and channel == ONLY_CHANNEL:
-        # A constant column is a note, such as the speed or the label.
-        matches = [c for c in signals if c.values.min() != c.values.max()] or signals[:1]
-    elif not matches and channel.isdecimal():
-        matches = [c for n, c in enumerate(columns, start=1) if (c.number or n) == int(channel)]
-    matches = matches or [c for c in signals if fnmatchcase(c.name.casefold(), wanted)]
-    # A word of the name, such as DE for X105_DE_time.
-    matches = matches or [c for c in signals if wanted in re.split(r"[\W_]+", c.name.casefold())]
-    if not matches:
-        raise NoSuchChannel(
-            f"{path} has no channel {channel} ({options.channels}). {suggest(channel, names)}"
-        )
-    if len(matches) > 1:
-        raise InputError(
-            f"{path} has several signals: {listed(c.name for c in matches)}. "
-            f"Choose with {options.channels}{options.joiner}NAME, or a column's number."
-        )
-    if any(matches[0] is axis for axis in axes):
-        raise NoSuchChannel(
-            f"Column {matches[0].name} of {path} is a time or an index, not a signal. "
-            f"Set {options.channels} to one of: {listed(names)}."
-        )
-    return matches[0]
+def _require_waveform(path: Path, axes: Sequence[Column], has_time: bool) -> None:
+    for axis in axes:
+        if not has_time and is_frequency(axis):
+            raise InputError(
+                f"{path} is a spectrum, not a waveform: its rows go by {axis.name}. Export the "
+                "time signal instead."
+            )
+        if (skipped := skipped_samples(axis)).size:
+            raise InputError(
+                f"{path} lacks samples: its counter, column {axis.name}, skips {skipped.sum():,} "
+                f"of them in {skipped.size:,} gaps, which would shift the fault lines. Cut the "
+                "file at the gaps, or delete that column if it does not count samples."
+            )
+
+
+def _samples(column: Column) -> np.ndarray:
+    if not column.full_scale:
+        return column.values
+    samples = column.values.astype(np.float32)
+    samples /= column.full_scale
+    samples -= column.values.dtype.kind == "u"
+    return samples

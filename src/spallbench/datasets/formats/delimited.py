@@ -4,7 +4,7 @@ import io
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -14,10 +14,18 @@ from spallbench.errors import InputError
 
 _HEAD_BYTES, _HEAD_LINES = 1 << 16, 500
 _SMALL_BYTES = 1 << 22  # below this, mapping a file costs more than reading it
+_MOST_FOOTER_LINES = 3
+_SURPLUS, _LINE = "surplus", "line"
+
+
+class Cells(NamedTuple):
+    frame: pl.DataFrame  # numbers where the layout has them, else text
+    problems: dict[int, str]  # by column: its first cell that is no number
+    notes: list[str]
 
 
 class Table:
-    """The table in `path`, or in `content` if that was extracted from it."""
+    """The table in the UTF-8 file `path`, or in `content` if that was extracted from it."""
 
     def __init__(self, path: Path, content: bytes | None = None) -> None:
         if content is None and path.stat().st_size < _SMALL_BYTES:
@@ -29,7 +37,7 @@ class Table:
         self._line_end = "\n" if "\n" in text else "\r"
         lines = text.split(self._line_end, _HEAD_LINES)
         if len(head) == _HEAD_BYTES and len(lines) == 1:
-            raise InputError(f"{path} is one long line. Save it with one sample in each row.")
+            raise InputError(f"{path} has very long lines. Save it with one sample in each row.")
         whole = len(head) < _HEAD_BYTES and len(lines) <= _HEAD_LINES
         self.layout = detect_layout(lines if whole else lines[:-1], path)
         self.columns = self.layout.columns
@@ -48,28 +56,40 @@ class Table:
         return matches[0]
 
     def numbers(self, columns: Sequence[int]) -> list[np.ndarray]:
-        """Rows with nothing in them are skipped; any other gap is an error."""
+        """Some columns of a published file. Empty rows are skipped; any other gap is an error."""
         # The last column shows whether a row was cut short.
         wanted = sorted({*columns, self.layout.numbers[-1]})
-        try:
-            numbers = self._cells(wanted, pl.Float64)
-            if numbers.to_series().has_nulls():  # blank lines at the end need no closer look
-                filled = numbers.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
-                numbers = numbers.head(filled.len() - (filled.reverse().arg_max() or 0))
-            clean = not any(column.has_nulls() for column in numbers)
-        except pl.exceptions.PolarsError:
-            clean = False
-        if not clean:
-            numbers = self._read_cell_by_cell(wanted)
-        return [numbers[str(column)].to_numpy() for column in columns]
+        frame, problems, _ = self._read(wanted, wanted, footer_lines=0)
+        if problem := next((problems[index] for index in wanted if index in problems), None):
+            raise InputError(problem)
+        return [frame[str(column)].to_numpy() for column in columns]
 
-    def text(self, column: int) -> pl.Series:
-        return self._cells([column], pl.String).to_series().str.strip_chars().drop_nulls()
+    def cells(self) -> Cells:
+        """Every column of a user's file, without a footer or a half-written last row."""
+        return self._read(range(len(self.columns)), self.layout.numbers, _MOST_FOOTER_LINES)
+
+    def _read(self, wanted: Sequence[int], numbers: Sequence[int], footer_lines: int) -> Cells:
+        names = [str(index) for index in wanted]
+        if not self.layout.units:
+            frame = self._scan(wanted, numbers)
+            if frame[str(numbers[0])].has_nulls():  # blank lines at the end need no closer look
+                filled = frame.select(pl.any_horizontal(pl.col(names).is_not_null())).to_series()
+                frame = frame.head(filled.len() - (filled.reverse().arg_max() or 0))
+            gaps = frame.is_empty() or any(frame[str(index)].has_nulls() for index in numbers)
+            if not gaps and frame[_SURPLUS][1:].is_null().all():
+                return Cells(frame.select(names), {}, [])
+        cells = self._cell_by_cell(sorted({*wanted, *self.layout.numbers}), numbers, footer_lines)
+        return cells._replace(frame=cells.frame.select(names))
 
     def _open(self) -> IO[bytes]:
         return self.path.open("rb") if self._content is None else io.BytesIO(self._content)
 
-    def _cells(self, wanted: Sequence[int], dtype: type[pl.DataType]) -> pl.DataFrame:
+    def _scan(self, wanted: Sequence[int], numbers: Sequence[int]) -> pl.DataFrame:
+        """The columns as numbers or else as text; no rows if one of the former holds text."""
+        schema = {
+            str(n): pl.Float64 if n in numbers else pl.String for n in range(len(self.columns))
+        }
+        kept = [*map(str, wanted), _SURPLUS]
         # An open file, since polars would expand * and [ in a path and refuses stray bytes.
         with self._open() as file:
             cells = pl.scan_csv(
@@ -79,32 +99,66 @@ class Table:
                 eol_char=self._line_end,
                 separator=self.layout.separator,
                 decimal_comma=self.layout.decimal_comma,
-                schema={str(index): dtype for index in range(len(self.columns))},
+                schema=schema | {_SURPLUS: pl.String},
                 missing_columns="insert",
+                extra_columns="ignore",
+                truncate_ragged_lines=True,
                 encoding="utf8-lossy",
-            )
-            return cells.select(map(str, wanted)).collect()
+            ).select(kept)
+            try:
+                return cells.collect()
+            except pl.exceptions.PolarsError as error:
+                if numbers:
+                    return pl.DataFrame(schema=dict.fromkeys(kept, pl.String))
+                raise InputError(
+                    f"{self.path} is not a regular table, as when a quotation mark is left open. "
+                    "Save it again with one value for each column in every row."
+                ) from error
 
-    def _read_cell_by_cell(self, wanted: Sequence[int]) -> pl.DataFrame:
-        try:
-            text = self._cells(sorted({*wanted, *self.layout.numbers}), pl.String)
-        except pl.exceptions.PolarsError as error:
-            raise InputError(
-                f"{self.path} is not a regular table: {str(error).splitlines()[0]}. "
-                "Save it again with one value for each column in every row."
-            ) from error
+    def _cell_by_cell(
+        self, read: Sequence[int], numbers: Sequence[int], footer_lines: int
+    ) -> Cells:
+        text = self._scan(read, [])
         # In a single column, "" is how pandas writes a missing value; a blank line is null.
         quoted_gap = (text.to_series() == "").fill_null(False) & (len(self.columns) == 1)
         text = text.select(pl.all().str.strip_chars().fill_null(""))
         filled = text.select(pl.any_horizontal(pl.all() != "")).to_series() | quoted_gap
-        cells = pl.all().str.replace(",", ".") if self.layout.decimal_comma else pl.all()
-        numbers = text.select(cells.cast(pl.Float64, strict=False))
-        for index in wanted:
-            if (bad_rows := (numbers[str(index)].is_null() & filled).arg_true()).len():
-                name, cell = self.columns[index], text[str(index)][bad_rows[0]]
+        text = text.with_row_index(_LINE, self.layout.lines_above + 1).filter(filled)
+        frame = text.with_columns(map(self._as_number, numbers))
+        end, notes = _end_of_samples(frame, numbers, footer_lines), []
+        if end < frame.height:
+            notes.append(f"line {frame[_LINE][end]} on is no whole row of numbers, and was dropped")
+        text, frame = text[:end], frame[:end]
+        # Some loggers write their settings behind the first row.
+        if (long := text[1:].filter(pl.col(_SURPLUS) != "")).height:
+            raise InputError(
+                f"{self.path} is not a regular table: line {long[_LINE][0]} has more than "
+                f"{len(self.columns)} cells. Mend that line."
+            )
+        problems = {}
+        for index in numbers:
+            if (bad_rows := frame[str(index)].is_null().arg_true()).len():
+                cell, line = text[str(index)][bad_rows[0]], text[_LINE][bad_rows[0]]
                 cause = f"{cell[:30]!r} is not a number" if cell else "the value is missing"
-                raise InputError(
-                    f"{self.path}, line {self.layout.lines_above + 1 + bad_rows[0]}, column "
-                    f"{name}: {cause}. The file is truncated or damaged; mend it or replace it."
+                problems[index] = (
+                    f"{self.path}, line {line}, column {self.columns[index]}: {cause}. Mend that "
+                    "line, or replace the file if it is truncated."
                 )
-        return numbers.filter(filled)
+        return Cells(frame, problems, notes)
+
+    def _as_number(self, index: int) -> pl.Expr:
+        cells = pl.col(str(index)).str.strip_suffix(self.layout.units.get(index, ""))
+        cells = cells.str.strip_chars().str.replace("\N{MINUS SIGN}", "-")
+        if self.layout.decimal_comma:
+            cells = cells.str.replace(",", ".")
+        return cells.cast(pl.Float64, strict=False)
+
+
+def _end_of_samples(frame: pl.DataFrame, numbers: Sequence[int], footer_lines: int) -> int:
+    """Where the last whole row ends. A column with gaps before that has no say."""
+    body = frame[: max(frame.height - footer_lines, 1)]
+    whole = [str(index) for index in numbers if not body[str(index)].has_nulls()]
+    if not whole:
+        return frame.height
+    broken = frame[body.height :].select(pl.any_horizontal(pl.col(whole).is_null())).to_series()
+    return frame.height - int(broken.reverse().cast(pl.Int8).cum_min().sum())

@@ -2,20 +2,20 @@
 
 import csv
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import islice, pairwise
 from pathlib import Path
+from statistics import mode
 from typing import NamedTuple
 
+from spallbench.datasets.formats.titles import column_names, with_time_unit
 from spallbench.errors import InputError
 
-_NUMBER = re.compile(r"[-+]?([.,]?\d([\d.,]*\d)?\.?(e[-+]?\d+)?|nan|inf)", re.IGNORECASE)
+_NUMBER = re.compile(r"[-+\u2212]?([.,]?\d([\d.,]*\d)?\.?(e[-+]?\d+)?|nan|inf)", re.IGNORECASE)
 _CLOCK = re.compile(r"[\d/. T-]*\d:\d\d[\d:.,+Z -]*")
-_TIME_UNIT = r"([mµμun]|milli|micro|nano)?(s|secs?|seconds?)|min|h"
-_UNIT = re.compile(
-    rf"[(\[]?(|-|%|{_TIME_UNIT}|m?g|m?v|volts?|pa|n|k?hz|rpm|counts?|°c|[mµu]?m(/s\W?2?²?)?)[)\]]?",
-    re.IGNORECASE,
+_WITH_UNIT = re.compile(
+    r"[-+\u2212]?[.,]?\d[\d.,]*(?:e[-+]?\d+)? ?([^\d\s.,:/+-][^\s:]{0,7})", re.I
 )
 _TWO_INTEGERS = re.compile(r"([-+]?\d+),(\d+)([eE][-+]?\d+)?")
 _SAMPLE_LINES = 7
@@ -28,6 +28,9 @@ class Layout(NamedTuple):
     lines_above: int
     separator: str  # " " stands for any run of spaces
     decimal_comma: bool
+    units: dict[int, str]  # of the columns whose cells end with one, as in "0.25 g"
+    titles: list[list[str]]  # the rows above the numbers
+    has_header: bool
 
 
 def detect_layout(lines: Sequence[str], path: Path) -> Layout:
@@ -40,20 +43,26 @@ def detect_layout(lines: Sequence[str], path: Path) -> Layout:
     if not sample:
         raise InputError(f"{path} is empty. Replace it, or remove it.")
     separator = _separator(sample, lines, path)
-    rows = [split(line, separator) for line in sample]
+    units = _units_in_cells([split(line, separator) for line in sample])
+
+    def cells_of(line: str) -> list[str]:
+        cells = enumerate(split(line, separator))
+        return [_bare(cell) if n in units else cell for n, cell in cells]
+
+    rows = [cells_of(line) for line in sample]
     row_shapes = [_shape(row) for row in rows]
     shapes = Counter(shape for shape in row_shapes if shape[0])
     if not shapes:
         raise InputError(
-            f"{path} has no samples; it starts with {lines[0][:30]!r}. "
-            "It must be UTF-8 text with rows of numbers."
+            f"{path} has no samples: none of its first lines is a row of numbers. Save it as "
+            "CSV in UTF-8, with one sample in each row."
         )
     (numbers, clocks), _ = shapes.most_common(1)[0]
     width = max(len(row) for row, s in zip(rows, row_shapes, strict=True) if s == (numbers, clocks))
 
     above: list[tuple[int, list[str]]] = []
     for first, line in enumerate(lines):
-        cells = split(line, separator)
+        cells = cells_of(line)
         found_numbers, found_clocks = _shape(cells)
         is_row = set(numbers) <= set(found_numbers) and set(clocks) <= set(found_clocks)
         if is_row and not _is_numeric_title(cells, rows, numbers):
@@ -63,13 +72,21 @@ def detect_layout(lines: Sequence[str], path: Path) -> Layout:
     # A damaged first row is part of the data, so that it is reported and not taken for a header.
     while above and _is_damaged_row(above[-1][1], numbers, width):
         first = above.pop()[0]
-    columns = _names([cells for _, cells in above], max(numbers + clocks) + 1)
+    titles = [cells for _, cells in above]
+    columns = column_names(titles, max(numbers + clocks) + 1)
     if separator == " " and len(columns) > width:  # names with spaces in them
         columns = re.split(r"  +", lines[above[-1][0]].strip("#% \r"))
         columns = columns if len(columns) == width else []
-    columns += [str(n + 1) for n in range(len(columns), width)]
+    has_header = bool(columns)
+    columns += [""] * (width - len(columns))
+    columns = [
+        with_time_unit(name or str(n + 1), units.get(n, "")) for n, name in enumerate(columns)
+    ]
     marks = Counter("".join(row[n] for row in rows for n in numbers if n < len(row)))
-    return Layout(columns, list(numbers), list(clocks), first, separator, marks[","] > marks["."])
+    comma = marks[","] > marks["."]
+    return Layout(
+        columns, list(numbers), list(clocks), first, separator, comma, units, titles, has_header
+    )
 
 
 def split(line: str, separator: str) -> list[str]:
@@ -77,6 +94,21 @@ def split(line: str, separator: str) -> list[str]:
     if separator == " ":
         return re.findall(r"\S+(?: +[(\[][^)\]]*[)\]])?", line)
     return [cell.strip() for cell in next(csv.reader([line], delimiter=separator), [])]
+
+
+def _units_in_cells(rows: Sequence[list[str]]) -> dict[int, str]:
+    """The usual one of each column. A cell with another then counts as no number."""
+    found: dict[int, list[str]] = defaultdict(list)
+    for row in rows:
+        for n, cell in enumerate(row):
+            if not _NUMBER.fullmatch(cell) and (match := _WITH_UNIT.fullmatch(cell)):
+                found[n].append(match[1])
+    return {n: mode(units) for n, units in found.items() if 2 * len(units) > len(rows)}
+
+
+def _bare(cell: str) -> str:
+    match = None if _NUMBER.fullmatch(cell) else _WITH_UNIT.fullmatch(cell)
+    return cell[: match.start(1)].strip() if match else cell
 
 
 def _shape(cells: Sequence[str]) -> tuple[tuple[int, ...], tuple[int, ...]]:
@@ -133,23 +165,3 @@ def _is_numeric_title(
 def _is_damaged_row(cells: Sequence[str], numbers: Sequence[int], width: int) -> bool:
     fractions = [n for n in _shape(cells)[0] if n in numbers and not cells[n].isdigit()]
     return len(cells) == width and bool(fractions) and 2 * len(fractions) >= len(numbers)
-
-
-def _is_units(cells: Sequence[str]) -> bool:
-    filled = [cell for cell in cells if cell]
-    return 2 * sum(bool(_UNIT.fullmatch(cell)) for cell in filled) >= len(filled)
-
-
-def _names(above: Sequence[list[str]], width: int) -> list[str]:
-    if not above or len(above[-1]) < width:
-        return []
-    if len(above) > 1 and len(above[-2]) >= width and _is_units(above[-1]):
-        units = [*above[-1], *[""] * len(above[-2])]
-        if all(above[-2][1:width]):
-            return [
-                f"{name} ({unit.strip('([])')})"
-                if re.fullmatch(rf"\W?({_TIME_UNIT})\W?", unit, re.I)
-                else name
-                for name, unit in zip(above[-2], units, strict=False)
-            ]
-    return list(above[-1])

@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from spallbench.datasets.formats.columns import Column, columns_of
-from spallbench.errors import InputError
+from spallbench.datasets.formats.rates import Rate, inferred
+from spallbench.errors import InputError, unreadable
 
 _RATE = re.compile(r"fs|sr|sampl(e|ing)_?(rate|freq(uency)?)", re.IGNORECASE)
 _SHORTEST_SIGNAL = 32  # shorter vectors are settings
@@ -43,19 +45,40 @@ def read_vectors(path: Path, names: Sequence[str]) -> list[np.ndarray]:
 
 
 def read_columns(path: Path) -> list[Column]:
-    arrays = variables(path)
+    return variables_as_columns(variables(path))
+
+
+def variables_as_columns(arrays: dict[str, np.ndarray]) -> list[Column]:
+    """The long vectors among named arrays. Each takes the rate that is stated nearest to it."""
     rates = {
-        float(array.item())
+        name: float(array.item())
         for name, array in arrays.items()
-        if array.size == 1 and _RATE.fullmatch(name.rpartition(".")[2])
+        if array.size == 1 and array.dtype.kind in "fiu" and _RATE.fullmatch(name.split(".")[-1])
     }
-    fs = rates.pop() if len(rates) == 1 else None
     return [
         column
         for name, array in arrays.items()
-        for column in columns_of(array, name, fs)
+        for column in columns_of(array, name, _nearest_rate(name, rates))
         if len(column.values) >= _SHORTEST_SIGNAL
     ]
+
+
+def _nearest_rate(name: str, rates: dict[str, float]) -> Rate | None:
+    def shared_structs(other: str) -> int:
+        pairs = zip(name.split(".")[:-1], other.split(".")[:-1], strict=False)
+        return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
+
+    depth = max(map(shared_structs, rates), default=0)
+    # `fs` also stands for the shaft's frequency, so its meaning is a guess.
+    found = [
+        inferred(fs, f"its variable {other}", guessed=True)
+        for other, fs in rates.items()
+        if shared_structs(other) == depth
+    ]
+    usable = {rate.fs: rate for rate in found if rate.fs}
+    if len(usable) > 1:
+        return Rate(None, "its variables", doubt="its variables state several rates")
+    return next(iter([*usable.values(), *found]), None)
 
 
 def _is_hdf5(path: Path) -> bool:
@@ -64,14 +87,28 @@ def _is_hdf5(path: Path) -> bool:
     return b"\x89HDF" in (head[:4], head[512:516])
 
 
-def _flatten(struct: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, np.ndarray]]:
-    for name, value in struct.items():
-        if isinstance(value, dict):
-            yield from _flatten(value, f"{prefix}{name}.")
-        elif not name.startswith("__") and not isinstance(value, list):
-            array = np.asarray(value)
-            if array.dtype.kind in "fiu":
-                yield prefix + name, array
+def _flatten(value: Any, name: str = "") -> Iterator[tuple[str, np.ndarray]]:
+    if isinstance(value, dict):
+        for field, inner in value.items():
+            if not field.startswith("__"):
+                yield from _flatten(inner, f"{name}.{field}".lstrip("."))
+    elif isinstance(value, list) or (isinstance(value, np.ndarray) and value.dtype == object):
+        for number, item in enumerate(value if np.iterable(value) else [], start=1):
+            yield from _element(item, name, number)
+    elif (array := np.asarray(value)).dtype.kind in "fiuc":
+        yield name, array
+
+
+def _element(item: Any, owner: str, number: int) -> Iterator[tuple[str, np.ndarray]]:
+    """Of a cell or struct array. One with a `Name` goes by it, and so does its only vector."""
+    fields = {key.lower(): value for key, value in item.items()} if isinstance(item, dict) else {}
+    title = fields.get("name")
+    name = f"{owner}.{title if isinstance(title, str) and title else number}"
+    arrays = list(_flatten(item, name))
+    vectors = [own for own, array in arrays if array.size >= _SHORTEST_SIGNAL]
+    has_rate = any(_RATE.fullmatch(key) for key in fields)
+    for own, array in arrays:
+        yield name if vectors == [own] and not has_rate else own, array
 
 
 def _read_hdf5(file: Any) -> dict[str, np.ndarray]:
@@ -83,6 +120,9 @@ def _read_hdf5(file: Any) -> dict[str, np.ndarray]:
         is_number = isinstance(item, h5py.Dataset) and item.dtype.kind in "fiu"
         if is_number and name[0] != "#" and item.attrs.get("MATLAB_class") not in (b"char", "char"):
             arrays[name.replace("/", ".")] = np.squeeze(item[()]).T
+        elif isinstance(item, h5py.Dataset) and h5py.check_ref_dtype(item.dtype) and name[0] != "#":
+            for number, reference in enumerate(item[()].ravel(), start=1):  # a cell or struct array
+                keep(f"{name}/{number}", content[reference])
 
     with h5py.File(file, "r") as content:
         content.visititems(keep)
@@ -93,6 +133,7 @@ def _parse(parser: Callable[[Any], Any], path: Path) -> Any:
     with path.open("rb") as file:
         try:
             return parser(file)
-        except Exception as error:  # the libraries raise many types for damaged files
-            cause = "truncated or not a MAT file" if path.stat().st_size else "empty"
-            raise InputError(f"{path} is {cause}. Replace it, or remove it.") from error
+        except MemoryError:
+            raise
+        except Exception as error:  # the libraries raise many types for what they cannot parse
+            raise unreadable(path) from error

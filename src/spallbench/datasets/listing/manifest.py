@@ -5,18 +5,16 @@ import io
 import re
 from pathlib import Path
 
+from spallbench.datasets.formats.decoding import decoded
 from spallbench.datasets.listing.entry import Listing, field_name, with_unit
 from spallbench.errors import InputError
 
 
 def by_manifest(root: Path, manifest: Path, labelled: bool) -> list[Listing]:
     needed = ["file", "label"] if labelled else ["file"]
-    try:
-        text = manifest.read_text(encoding="utf-8-sig")
-    except FileNotFoundError as error:
-        raise InputError(f"data.manifest={manifest} is neither here nor in {root}.") from error
-    except UnicodeDecodeError as error:
-        raise InputError(f"{manifest} is not UTF-8 text. Save it as CSV UTF-8.") from error
+    if not manifest.is_file():
+        raise InputError(f"data.manifest={manifest} is neither here nor in {root}.")
+    text = "\n".join(decoded(manifest).splitlines())
     header_line, separator, headings = _manifest_header(text, manifest, needed)
     keys = [field_name(heading) for heading in headings]
     units = [re.sub(r"^[^(\[]*[(\[]?|[)\]]\s*$", "", heading) for heading in headings]

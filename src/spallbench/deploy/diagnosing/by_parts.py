@@ -15,9 +15,9 @@ from spallbench.deploy.diagnosing.diagnosis import (
     undecided,
 )
 from spallbench.deploy.diagnosing.lines import obstacle, order_windows, shows, with_lines
-from spallbench.dsp.flatness import split_off_tones
 from spallbench.dsp.kinematics import PARTS, FaultOrders
 from spallbench.dsp.order_evidence import order_evidence
+from spallbench.dsp.quality import split_off_tones
 from spallbench.models.orders.features import Kinematics
 
 # A false alarm costs more than "uncertain", so naming a part asks for more than health does.

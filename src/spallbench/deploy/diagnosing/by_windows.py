@@ -12,8 +12,8 @@ from spallbench.deploy.diagnosing.diagnosis import CONSTANT_SIGNAL, UNCERTAIN, D
 from spallbench.deploy.diagnosing.lines import obstacle
 from spallbench.deploy.diagnosing.recording import MOST_SAMPLES, Measurement
 from spallbench.dsp.fault_lines import failing_part
-from spallbench.dsp.flatness import constant_windows
 from spallbench.dsp.kinematics import FaultOrders
+from spallbench.dsp.quality import constant_windows
 from spallbench.dsp.resampling import resampled_length, to_common_rate
 from spallbench.errors import InputError
 from spallbench.models.orders.features import Kinematics

@@ -18,8 +18,8 @@ from spallbench.deploy.diagnosing.lines import with_lines_if_any
 from spallbench.deploy.diagnosing.recording import Measurement, from_array, from_file
 from spallbench.deploy.diagnosing.shipped import shipped_bundle
 from spallbench.dsp.bearings import Numbers, stated_orders
-from spallbench.dsp.flatness import has_few_levels, is_only_tones, share_at_rails
 from spallbench.dsp.kinematics import FaultOrders
+from spallbench.dsp.quality import has_few_levels, is_only_tones, share_at_rails
 from spallbench.errors import InputError
 
 _MOST_CLIPPED = 0.1

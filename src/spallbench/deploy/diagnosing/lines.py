@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from spallbench.deploy.diagnosing.diagnosis import Diagnosis, Line, Spectrum, doubted
-from spallbench.dsp.flatness import constant_windows
 from spallbench.dsp.kinematics import PARTS, FaultOrders
 from spallbench.dsp.order_evidence import (
     FEWEST_REVOLUTIONS,
@@ -14,6 +13,7 @@ from spallbench.dsp.order_evidence import (
     order_evidence,
     shortest_turn,
 )
+from spallbench.dsp.quality import constant_windows
 
 _MOST_REVOLUTIONS = 320  # in a window; the speed is refined for each
 _FAINTEST_DEPTH = 0.1  # of the lines behind a named part

@@ -8,7 +8,7 @@ from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_array
 
-from spallbench.dsp.flatness import constant_windows
+from spallbench.dsp.quality import constant_windows
 from spallbench.models.array_estimator import ArrayEstimator
 
 _CHUNK_SAMPLES = 1 << 17  # keeps the work in the processor's cache

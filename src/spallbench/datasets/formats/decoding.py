@@ -1,0 +1,19 @@
+"""Users' text files as text."""
+
+from pathlib import Path
+
+from spallbench.errors import InputError
+
+# A few headings among many digits are too little evidence to choose among all encodings.
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "gb2312", "cp1252", "latin_1"]
+
+
+def decoded(path: Path) -> str:
+    from charset_normalizer import from_path
+
+    if (text := from_path(path, cp_isolation=_ENCODINGS, threshold=1).best()) is None:
+        raise InputError(
+            f"{path} is neither text nor a format that spallbench knows by its suffix. Save it "
+            "as CSV in UTF-8, or as a WAV, MAT, NPY, Parquet, TDMS or UFF file."
+        )
+    return str(text)

@@ -1,0 +1,92 @@
+"""The quality of a signal: dead stretches, clipping, and pure tones."""
+
+import numpy as np
+
+DEAD_BELOW = 1 / 30  # of the usual RMS of the same bearing and channel
+_TONE_BINS = 128  # about ten tones
+_FEWEST_LEVELS = 12
+_MOST_SAMPLES = 1 << 17
+_BLOCK = 64
+_CONSTANT_SAMPLES, _CONSTANT_SECONDS = 256, 0.02
+_QUIET_SECONDS = 0.25  # longer than the gap between two impacts
+_TAIL = 10  # distinct values
+
+
+def dead_stretches(samples: np.ndarray, fs: float) -> list[tuple[int, int]]:
+    """Where a signal is constant, or far quieter than elsewhere, as (start, stop) in samples."""
+    blocks = samples[: len(samples) // _BLOCK * _BLOCK].reshape(-1, _BLOCK)
+    if not len(blocks):
+        return []
+    parts = np.array_split(blocks, len(samples) // _MOST_SAMPLES + 1)
+    levels = np.concatenate([(part - part[:, :1]).std(axis=1) for part in parts])
+    dead = np.zeros(len(blocks), bool)
+    for is_dead, shortest in (
+        (levels == 0, max(_CONSTANT_SAMPLES, _CONSTANT_SECONDS * fs)),
+        (
+            levels < DEAD_BELOW * np.quantile(levels, 0.9),
+            max(_CONSTANT_SAMPLES, _QUIET_SECONDS * fs),
+        ),
+    ):
+        runs = _runs(is_dead)
+        for start, stop in runs[np.diff(runs)[:, 0] * _BLOCK >= shortest]:
+            dead[max(start - 1, 0) : stop + 1] = True  # the blocks at its ends are partly dead
+    return [
+        (start * _BLOCK, len(samples) if stop == len(blocks) else stop * _BLOCK)
+        for start, stop in _runs(dead).tolist()
+    ]
+
+
+def _runs(flags: np.ndarray) -> np.ndarray:
+    return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)
+
+
+def clipped_samples(samples: np.ndarray) -> int:
+    """How many samples lie at the extremes, if more than a converter's steps would explain."""
+    lowest, highest = samples.min(), samples.max()
+    at_ends = [int(np.count_nonzero(samples == end)) for end in (lowest, highest)]
+    symmetric = bool(abs(lowest + highest) < 1e-3 * highest)
+    if (ties := sum(at_ends) - 2 + symmetric) < 2:
+        return 0
+    values, counts = np.unique(samples, return_counts=True)
+    if len(values) < 2 * _TAIL:
+        return 0
+    tail_gap = (values[-1] - values[-_TAIL] + values[_TAIL - 1] - values[0]) / (2 * (_TAIL - 1))
+    tie_chance = float(np.diff(values).min() / tail_gap)
+    piled_up = any(counts[end] > 10 + 3 * counts[inner] for end, inner in ((0, 1), (-1, -2)))
+    if not piled_up and tie_chance**ties > 1e-4:
+        return 0
+    return sum(count for count in at_ends if count > 1 or symmetric)
+
+
+def constant_windows(windows: np.ndarray) -> np.ndarray:
+    """The numbers of the windows with a channel that varies by no more than float32's rounding."""
+    highest, lowest = windows.max(axis=-1), windows.min(axis=-1)
+    return np.flatnonzero((highest - lowest <= 1e-6 * np.abs(highest)).any(axis=1))
+
+
+def split_off_tones(samples: np.ndarray) -> tuple[float, np.ndarray]:
+    """The share of the power outside the strongest sines, and the signal's middle without them."""
+    if len(samples) < 8 * _TONE_BINS:
+        return 1.0, samples
+    middle = samples[max(len(samples) - _MOST_SAMPLES, 0) // 2 :][:_MOST_SAMPLES].astype(float)
+    spectrum = np.fft.rfft((middle - middle.mean()) * np.hanning(len(middle)) ** 2)
+    power = np.abs(spectrum) ** 2
+    tones = np.argpartition(power, -_TONE_BINS)[-_TONE_BINS:]
+    spectrum[tones] = 0
+    rest = np.delete(power, tones).sum() / (power.sum() or 1)
+    return float(rest), np.fft.irfft(spectrum, len(middle)).astype(np.float32)
+
+
+def is_only_tones(samples: np.ndarray) -> bool:
+    """Whether a few sines hold nearly all the power, as from a generator and from no machine."""
+    return split_off_tones(samples)[0] < 1e-4
+
+
+def share_at_rails(samples: np.ndarray) -> float:
+    """Of the samples at the highest or the lowest value."""
+    return float(np.mean((samples == samples.max()) | (samples == samples.min())))
+
+
+def has_few_levels(samples: np.ndarray) -> bool:
+    """As the converter's last bits have without a sensor."""
+    return len(np.unique(samples[:: len(samples) // _MOST_SAMPLES + 1])) < _FEWEST_LEVELS

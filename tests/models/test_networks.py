@@ -1,11 +1,14 @@
 import copy
+from contextlib import nullcontext
 from unittest.mock import patch
 
 import pytest
 import torch
 from scipy.stats import zscore
 from torch import nn
+from torch.overrides import TorchFunctionMode
 
+from spallbench.models.autoencoders.convolutions import SideBySide, Upsampling
 from spallbench.models.networks.alexnet import AlexNet
 from spallbench.models.networks.cnn1d import Cnn1d
 from spallbench.models.networks.cnn_lstm import CnnLstm
@@ -237,6 +240,40 @@ def test_mfcnn_grus_fast_path_in_float32_equals_the_path_of_gpus_and_export(chan
     with patch("torch.compiler.is_exporting", return_value=True):
         library = output_and_gradients(model, model, windows)
     torch.testing.assert_close(fast, library, atol=1e-4, rtol=1e-3)
+
+
+class Layouts(TorchFunctionMode):
+    """Records, for the operands of convolutions and BatchNorm, whether they are row-major."""
+
+    def __init__(self):
+        self.row_major = []
+
+    def __torch_function__(self, function, types, args=(), kwargs=None):
+        if function.__name__ in ("conv2d", "batch_norm"):
+            for tensor in (own for own in args if isinstance(own, torch.Tensor)):
+                # A copy is made for strides that suggest another layout.
+                plain = tensor.to(memory_format=torch.contiguous_format) is tensor
+                self.row_major.append(plain and tensor.is_contiguous())
+        return function(*args, **(kwargs or {}))
+
+
+@pytest.mark.parametrize("channels", [1, 2])
+@pytest.mark.parametrize(
+    "network",
+    [
+        *(AlexNet, Cnn1d, CnnLstm, GhostNet, MfcnnGru, MobileNetV2, ResNet1d, Wdcnn),
+        lambda *sizes: GhostNet(*sizes, layout="image"),
+        lambda *sizes: MfcnnGru(*sizes, recurrence="none", scan="all"),
+        lambda inputs, *_: nn.Sequential(SideBySide(inputs, 4, [5, 9]), Upsampling(8, 2, 4096)),
+    ],
+)
+def test_off_the_cpu_maps_and_kernels_are_contiguous(network, channels, monkeypatch):
+    monkeypatch.setattr(torch, "autocast", lambda *_, **__: nullcontext())  # unknown to meta
+    monkeypatch.setattr(torch, "is_autocast_enabled", lambda *_: False)
+    model = network(channels, 4096, 3).to("meta")
+    with Layouts() as seen:
+        model(torch.empty(4, channels, 4096, device="meta"))
+    assert seen.row_major and all(seen.row_major)
 
 
 def test_fast_dropout_drops_independently_at_the_stated_rate():

@@ -20,6 +20,7 @@ from spallbench.runs.checkpoint import Checkpoint
 from spallbench.runs.fit_store import Fit
 from spallbench.runs.hardware import Hardware
 from spallbench.runs.memory import keep_freed_memory
+from spallbench.runs.precision import true_precision
 from spallbench.windows.batches import Batches
 from spallbench.windows.datamodule import WindowDataModule
 
@@ -44,7 +45,7 @@ def train(
                 callbacks.append(FitProgress())
             trainer = _trainer(hardware, max_epochs=phase.epochs, callbacks=callbacks)
             windows.feed = phase.feed
-            with _exit_on_signal(trainer):
+            with _exit_on_signal(trainer), true_precision(phase, hardware.device):
                 trainer.fit(phase, windows)
             if phase is not module:  # which is the last, and about to be stored as the fit
                 checkpoint.finish()
@@ -56,7 +57,7 @@ def train(
 def predict(module: Family, hardware: Hardware, batches: Batches) -> np.ndarray:
     """A row for each window: a classifier's probabilities, or a detector's evidence."""
     trainer = _trainer(hardware)
-    with _exit_on_signal(trainer):
+    with _exit_on_signal(trainer), true_precision(module, hardware.device):
         outputs: Any = trainer.predict(module, batches)
     return torch.cat(outputs).numpy()
 

@@ -6,6 +6,8 @@ import torch
 from torch import nn
 from torch.nn import functional
 
+from spallbench.models.networks.fast_paths import as_image, contiguous_off_cpu
+
 STRIDE = 4
 
 
@@ -44,6 +46,5 @@ class Upsampling(nn.ConvTranspose1d):
 def _convolve(
     signals: torch.Tensor, kernel: torch.Tensor, bias: torch.Tensor, stride: int
 ) -> torch.Tensor:
-    image = signals.unsqueeze(2).to(memory_format=torch.channels_last)
-    padding = 0, kernel.shape[2] // 2
-    return functional.conv2d(image, kernel.unsqueeze(2), bias, (1, stride), padding).squeeze(2)
+    image, taps = as_image(signals.unsqueeze(2)), contiguous_off_cpu(kernel.unsqueeze(2))
+    return functional.conv2d(image, taps, bias, (1, stride), (0, kernel.shape[2] // 2)).squeeze(2)

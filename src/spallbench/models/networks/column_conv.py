@@ -6,7 +6,7 @@ import torch
 from torch.autograd.function import once_differentiable
 from torch.nn import functional
 
-from spallbench.models.networks.fast_paths import on_fast_path, product
+from spallbench.models.networks.fast_paths import contiguous_off_cpu, on_fast_path, product
 
 
 def convolve_and_add(
@@ -16,7 +16,8 @@ def convolve_and_add(
     if on_fast_path(maps):
         return _ByColumn.apply(maps, kernel.to(maps.dtype), other, share)
     swap = (3, 1, 2, 0)
-    convolved = functional.conv2d(maps.permute(swap), kernel, padding=1).relu().permute(swap)
+    image = contiguous_off_cpu(maps.permute(swap))
+    convolved = functional.conv2d(image, kernel, padding=1).relu().permute(swap)
     return convolved if other is None else convolved + share * other
 
 

@@ -7,7 +7,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from spallbench.models.networks.fast_paths import on_fast_path
+from spallbench.models.networks.fast_paths import as_image, contiguous_off_cpu, on_fast_path
 from spallbench.models.networks.pair_max import pool_and_rectify
 
 
@@ -21,7 +21,7 @@ class Stage(NamedTuple):
 class ConvStack(nn.Module):
     """Stages of convolution, BatchNorm, ReLU and MaxPool(2), flattened to `out_features`.
 
-    The signal is treated as a channels-last image of height 1, which CPUs convolve much faster.
+    The signal is treated as an image of height 1, which CPUs convolve much faster.
     """
 
     def __init__(self, in_channels: int, window: int, stages: Sequence[Stage]) -> None:
@@ -38,8 +38,7 @@ class ConvStack(nn.Module):
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def forward(self, windows: torch.Tensor) -> torch.Tensor:
-        image = windows.unsqueeze(2).to(memory_format=torch.channels_last)
-        return self.stages(image).permute(0, 2, 3, 1).flatten(1)
+        return self.stages(as_image(windows.unsqueeze(2))).permute(0, 2, 3, 1).flatten(1)
 
 
 class _StageLayers(nn.Sequential):
@@ -56,7 +55,9 @@ class _StageLayers(nn.Sequential):
     def forward(self, maps: torch.Tensor) -> torch.Tensor:
         conv, norm = self.layers()
         if not (self.few_taps and on_fast_path(maps)):
-            return pool_and_rectify(norm(conv(maps)))
+            kernel = contiguous_off_cpu(conv.weight)
+            convolved = functional.conv2d(maps, kernel, conv.bias, conv.stride, conv.padding)
+            return pool_and_rectify(norm(convolved))
         mean, variance = (
             self._measure(maps) if norm.training else (norm.running_mean, norm.running_var)
         )

@@ -1,4 +1,4 @@
-"""What the layers with a backward pass of their own have in common."""
+"""What the layers with a fast path for CPUs have in common."""
 
 import torch
 
@@ -9,6 +9,21 @@ _ONEDNN = torch.backends.mkldnn.is_available() and torch.cpu.get_capabilities().
 def on_fast_path(inputs: torch.Tensor) -> bool:
     """A GPU has fused kernels of its own, and ONNX knows only the library's layers."""
     return inputs.device.type == "cpu" and not torch.compiler.is_exporting()
+
+
+def as_image(maps: torch.Tensor) -> torch.Tensor:
+    """Channels-last on a CPU, which convolves that much faster, and contiguous elsewhere."""
+    if maps.device.type == "cpu":
+        return maps.to(memory_format=torch.channels_last)
+    return contiguous_off_cpu(maps)
+
+
+def contiguous_off_cpu(tensor: torch.Tensor) -> torch.Tensor:
+    """Apple's GPUs compute wrongly with channels-last maps and with sliced kernels."""
+    if tensor.device.type == "cpu":
+        return tensor
+    # With one channel, `contiguous` alone would keep the strides that mean channels-last.
+    return tensor.contiguous().to(memory_format=torch.contiguous_format)
 
 
 def product(left: torch.Tensor, right: torch.Tensor) -> torch.Tensor:

@@ -5,6 +5,7 @@ import math
 import torch
 from torch import nn
 
+from spallbench.models.networks.fast_paths import as_image
 from spallbench.models.networks.trimmed_conv import TrimmedConv
 
 
@@ -23,7 +24,7 @@ class Layout(nn.Module):
         self.folded, self.rows = kind == "image", square_side(window) if kind == "image" else 1
 
     def forward(self, windows: torch.Tensor) -> torch.Tensor:
-        return windows.unflatten(2, (self.rows, -1)).to(memory_format=torch.channels_last)
+        return as_image(windows.unflatten(2, (self.rows, -1)))
 
     def conv(
         self,

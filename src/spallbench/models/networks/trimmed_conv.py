@@ -5,7 +5,7 @@ from torch import nn
 from torch.nn import functional
 
 from spallbench.models.networks.fast_linear import linear
-from spallbench.models.networks.fast_paths import on_fast_path
+from spallbench.models.networks.fast_paths import contiguous_off_cpu, on_fast_path
 
 _SHORT = 4  # positions; up to here, copying the inputs costs less than rearranging the weights
 
@@ -23,6 +23,7 @@ class TrimmedConv(nn.Conv2d):
         travel = (length + 2 * left - taps) // stride * stride
         first, end = max(0, left - travel), min(taps, left + length)
         weight = self.weight if end - first == taps else self.weight[..., first:end]
+        weight = contiguous_off_cpu(weight)
         left -= first
         margins = left, travel + end - first - left - length
         if self.groups == 1 and on_fast_path(maps):
@@ -33,7 +34,7 @@ class TrimmedConv(nn.Conv2d):
                 patches = padded.unfold(2, weight[0].numel(), stride * self.in_channels)
                 return self._as_product(patches.movedim(3, 1), weight)
         if end - first == taps and self.groups == 1:
-            return super().forward(maps)
+            return functional.conv2d(maps, weight, self.bias, self.stride, self.padding)
         padded = functional.pad(maps, margins)
         if self.groups == 1:
             return functional.conv2d(padded, weight, self.bias, self.stride, (above, 0))

@@ -71,9 +71,9 @@ def fresh_output() -> str:
     return f"output_dir={tempfile.mkdtemp(dir='.')}"
 
 
-def train(*words: str, output: str = "") -> tuple[float, list[Run]]:
+def train(*words: str, output: str = "", device: str = "cpu") -> tuple[float, list[Run]]:
     output = output or fresh_output()
-    seconds = timed(*TRAIN, output, "trainer.accelerator=cpu", *words).seconds
+    seconds = timed(*TRAIN, output, f"trainer.accelerator={device}", *words).seconds
     folders = sorted(Path(output.partition("=")[2], "runs").iterdir())
     return seconds, [read_run(folder) for folder in folders]
 
@@ -145,15 +145,28 @@ def networks(rounds: int) -> Iterator[Row]:
         [*DETECTION, f"model={DETECTORS}"],
     )
     for words in sweeps:
-        ratios: dict[str, list[float]] = {}
-        for _ in range(rounds):
-            _, runs = train(*words, "-m")
-            plain = timed(
-                sys.executable, PEERS / "plain_loop.py", *(r.folder for r in runs), peer=True
-            )
-            for run, seconds in zip(runs, plain.output.split(), strict=True):
-                ratios.setdefault(run.result["model"], []).append(float(seconds) / fit_seconds(run))
-        yield from (Row(f"{model}, to a bare loop", own, "x", 1) for model, own in ratios.items())
+        yield from _against_a_bare_loop(words, "cpu", rounds)
+
+
+def gpu(rounds: int) -> Iterator[Row]:
+    """As `networks`, on CUDA, where every fit can have its default length."""
+    for words in (
+        [*CLASSIFICATION, "model=wdcnn,cnn1d,mfcnn_gru,cnn_lstm,resnet1d,sdae,conv_ae"],
+        [*DETECTION, "model=anomaly_transformer,lstm_ae_detector"],
+    ):
+        yield from _against_a_bare_loop([*words, "logger=none"], "cuda", rounds)
+
+
+def _against_a_bare_loop(words: list[str], device: str, rounds: int) -> Iterator[Row]:
+    times: dict[str, list[tuple[float, float]]] = {}
+    for _ in range(rounds):
+        _, runs = train(*words, "-m", device=device)
+        plain = timed(sys.executable, PEERS / "plain_loop.py", *(r.folder for r in runs), peer=True)
+        for run, seconds in zip(runs, plain.output.split(), strict=True):
+            times.setdefault(run.result["model"], []).append((fit_seconds(run), float(seconds)))
+    for model, pairs in times.items():
+        detail = "{:.1f} and {:.1f} s".format(*map(median, zip(*pairs, strict=True)))
+        yield Row(f"{model}, to a bare loop", [b / a for a, b in pairs], "x", 1, detail)
 
 
 def start(rounds: int) -> Iterator[Row]:
@@ -224,13 +237,14 @@ def commands(rounds: int) -> Iterator[Row]:
 
 
 PARTS: dict[str, Callable[[int], Iterator[Row]]] = {
-    part.__name__: part for part in (commands, start, further_jobs, networks, keras, sweep)
+    part.__name__: part for part in (commands, start, further_jobs, networks, keras, sweep, gpu)
 }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", nargs="+", choices=list(PARTS), default=list(PARTS))
+    on_any_machine = [part for part in PARTS if part != "gpu"]
+    parser.add_argument("--only", nargs="+", choices=list(PARTS), default=on_any_machine)
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, chdir(folder):

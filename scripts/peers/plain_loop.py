@@ -1,7 +1,7 @@
 """Prints the seconds that a bare PyTorch loop takes for the training steps of each given run.
 
 The batches are cut beforehand, and there is no validation. Each network is made of the library's
-own layers, and runs in float32 or under bf16 autocast, whichever is faster.
+own layers, and runs on the run's device, in float32 or under bf16 autocast, whichever is faster.
 """
 
 import sys
@@ -48,24 +48,26 @@ def loss_of(phase: Phase, batch: Batch) -> torch.Tensor:
     return functional.cross_entropy(phase.network(batch.signal), batch.label)
 
 
-def loop_for(phase: Phase) -> Callable[[list[Batch], bool], float]:
+def loop_for(phase: Phase, device: str) -> Callable[[list[Batch], bool], float]:
     optimizer = torch.optim.Adam(phase.train().parameters())
 
     def loop(batches: list[Batch], bf16: bool) -> float:
         started = time.perf_counter()
         for batch in batches:
-            with torch.autocast("cpu", enabled=bf16):
+            with torch.autocast(device, torch.bfloat16, enabled=bf16):
                 loss = loss_of(phase, batch)
             optimizer.zero_grad()
             loss.backward()
             optimizer.step()
+        loss.item()  # waits for a GPU
         return time.perf_counter() - started
 
     return loop
 
 
 def seconds_for(folder: Path) -> float:
-    prepared = prepare(parse_settings(read_run(folder).config))
+    run = read_run(folder)
+    prepared, device = prepare(parse_settings(run.config)), run.result["device"]
     windows, name = fold_jobs(prepared)[0].windows, prepared.settings.model.name
     module, seconds = build_module(prepared.settings, windows), 0.0
     module.to(memory_format=torch.contiguous_format)
@@ -73,14 +75,14 @@ def seconds_for(folder: Path) -> float:
         count = module.parameter_count()
         module.network = NETWORKS[name](len(windows.catalog.classes))
         assert module.parameter_count() == count
-    for phase in module.phases():
+    for phase in module.to(device).phases():
         if not isinstance(phase, Measuring):
             windows.feed = phase.feed
-            loop, loader = loop_for(phase), windows.train_dataloader()
+            loop, loader = loop_for(phase, device), windows.train_dataloader()
             batches = [batch for together in loader for batch in together.split(loader.size)]
-            trials = {
-                on: min(loop(batches[:1], on) for _ in range(3)) for on in {False, has_bf16("cpu")}
-            }
+            batches = [Batch(*(p if p is None else p.to(device) for p in own)) for own in batches]
+            few = batches[: 1 if device == "cpu" else 10]
+            trials = {on: min(loop(few, on) for _ in range(3)) for on in {False, has_bf16(device)}}
             seconds += loop(batches * phase.epochs, min(trials, key=trials.get))
     return seconds
 

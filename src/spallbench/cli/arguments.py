@@ -7,7 +7,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException
+
+_ESCAPE = re.compile(r"\\[\\()\[\]{}:=, \t]")  # as Hydra's grammar has them, outside quotes
+_IN_QUOTES = re.compile(r"""('(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*")""")
 
 
 def expand_wildcards(paths: Sequence[Path | str]) -> list[Path]:
@@ -17,7 +21,8 @@ def expand_wildcards(paths: Sequence[Path | str]) -> list[Path]:
     """
     expanded: list[str] = []
     for path in map(str, paths):
-        matches = [] if os.path.lexists(path) else sorted(glob.glob(path))
+        # Path.glob takes no absolute pattern.
+        matches = [] if os.path.lexists(path) else sorted(glob.glob(path))  # noqa: PTH207
         expanded += matches or [path]
     return [Path(path) for path in expanded]
 
@@ -54,9 +59,19 @@ def quoted(override: str) -> str:
     if key == "output_dir" and value.startswith("~"):  # Hydra makes this folder itself
         return quoted(f"{key}={Path(value).expanduser()}")
     try:
-        OverridesParser.create().parse_override(override)
+        OverridesParser.create().parse_override(literal := f"{key}={_keeping_backslashes(value)}")
     except HydraException:
-        if not value.startswith(("[", "'", '"')):
-            escaped = value.rstrip("\\").replace("'", "\\'")
-            return f"{key}='{escaped}'"
-    return override
+        if value.startswith(("[", "'", '"')):
+            return override
+        return f"{key}={QuotedString(value, Quote.single).with_quotes()}"
+    return literal
+
+
+def _keeping_backslashes(value: str) -> str:
+    r"""If one backslash is no escape, none is: `\\nas\share` is a path, and `x\ \(g\)` is not."""
+    parts = _IN_QUOTES.split(value)
+    bare = "|".join(parts[::2])
+    rest, escapes = _ESCAPE.subn("", bare)
+    if escapes and "\\" in rest:
+        parts[::2] = [part.replace("\\", "\\\\") for part in parts[::2]]
+    return "".join(parts)

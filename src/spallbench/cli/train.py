@@ -13,10 +13,12 @@ from hydra_plugins.spallbench_sweeper import GridSweeper
 from spallbench.cli.arguments import for_hydra
 from spallbench.cli.job import single_job
 from spallbench.cli.messages import CONFIG_ERRORS, explain, print_error
+from spallbench.cli.streams import escape_what_cannot_be_encoded
 from spallbench.errors import InputError
 
 
 def main() -> None:
+    escape_what_cannot_be_encoded()
     run_with_hydra(single_job, sys.argv[1:])
 
 

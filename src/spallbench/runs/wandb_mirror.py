@@ -14,10 +14,13 @@ from spallbench.settings import Settings
 log = logging.getLogger(__name__)
 
 _MODES = ("auto", "online", "offline")
+_KEY_CHECK_SECONDS = 5
+_BAD_KEY = "W&B rejects your API key. Run `wandb login --relogin`, or correct WANDB_API_KEY."
+_OUT_OF_REACH = "W&B is out of reach. Check the network and WANDB_BASE_URL."
 
 
 class WandbMirror(Mirror):
-    out_of_reach = False  # so that a sweep waits for the server once, not in every job
+    gave_up = False  # so that a sweep waits for the server once, not in every job
 
     def __init__(self, project: str, entity: str | None, group: str | None, mode: str) -> None:
         if mode not in _MODES:
@@ -33,12 +36,11 @@ class WandbMirror(Mirror):
         self._start(settings, sweep, name=sweep, job_type="report")
         import wandb
 
-        self.run.log(
-            {
-                f"tables/{name}": wandb.Table([*headings], rows, allow_mixed_types=True)
-                for name, (headings, rows) in tables.items()
-            }
-        )
+        as_tables = {
+            f"tables/{name}": wandb.Table([*headings], rows, allow_mixed_types=True)
+            for name, (headings, rows) in tables.items()
+        }
+        self._log_with_tables({}, as_tables)
         self.log_figures(figures)
         self.finish(succeeded=True)
 
@@ -46,6 +48,7 @@ class WandbMirror(Mirror):
         # Read on import: without it, W&B's helper process may send crash reports even offline.
         os.environ.setdefault("WANDB_ERROR_REPORTING", "false")
         os.environ.setdefault("WANDB_SILENT", "true")
+        os.environ.setdefault("WANDB_FINISH_TIMEOUT", "60")  # seconds; by default it never ends
         import wandb
 
         start_run = partial(
@@ -56,21 +59,28 @@ class WandbMirror(Mirror):
             tags=["simulated"] if settings.simulated else None,
             dir=settings.output_dir,
             reinit="create_new",
-            # Listing every installed package would take longer than a small job.
-            settings=wandb.Settings(console="off", x_save_requirements=False),
+            settings=wandb.Settings(
+                console="off",
+                x_save_requirements=False,  # listing them would take longer than a small job
+                finish_timeout_raises=True,
+            ),
             **about,
         )
         try:
             self.run = start_run(mode=self.choose_mode())
-        except wandb.Error as error:
-            cause = str(error).splitlines()[0]
-            if self.mode != "auto" or not isinstance(error, wandb.errors.CommError):
-                raise InputError(
-                    f"W&B could not start a run: {cause}\nCheck the logger.* settings."
-                ) from error
-            log.warning("W&B is out of reach, so runs are kept offline: %s", cause)
-            WandbMirror.out_of_reach = True
+        except wandb.errors.CommError as error:
+            cause = _why_no_run(error)
+            if self.mode != "auto":
+                raise InputError(f"{cause} Or use logger.mode=offline.") from error
+            log.warning("%s Meanwhile, runs are kept offline.", cause)
+            WandbMirror.gave_up = True
             self.run = start_run(mode="offline")
+        except wandb.Error as error:
+            raise InputError(
+                "W&B cannot start a run. Check the logger.* settings and WANDB_* variables: a "
+                "project's name has at most 128 characters, and none of / \\ # ? % : in it. "
+                "logger=none trains without W&B."
+            ) from error
         self.curves: set[str] = set()
         if not self.run.offline and self.run.url:
             log.info("W&B: %s", self.run.url)
@@ -91,19 +101,33 @@ class WandbMirror(Mirror):
             self.run.log({f"figures/{file.stem}": wandb.Image(str(file)) for file in files})
 
     def log_result(self, result: dict[str, Any]) -> None:
-        self.run.log(
-            {
-                **{f"test/{name}": value for name, value in result["metrics"].items()},
-                **{f"audit/{name}": value for name, value in result["audit"].items()},
-                **(_class_tables(result) if result["task"] == "classification" else {}),
-                "parameters": result["parameters"],
-                "saw_test_inputs": result["saw_test_inputs"],
-                "fit": result["fit"],
-            }
-        )
+        values = {
+            **{f"test/{name}": value for name, value in result["metrics"].items()},
+            **{f"audit/{name}": value for name, value in result["audit"].items()},
+            "parameters": result["parameters"],
+            "saw_test_inputs": result["saw_test_inputs"],
+            "fit": result["fit"],
+        }
+        tables = _class_tables(result) if result["task"] == "classification" else {}
+        self._log_with_tables(values, tables)
+
+    def _log_with_tables(self, values: dict[str, Any], tables: dict[str, Any]) -> None:
+        """Online, a table is the one thing that W&B takes only after asking its server."""
+        import wandb
+
+        try:
+            self.run.log(values | tables)
+        except wandb.errors.CommError:
+            log.warning("W&B stopped answering, so this run's tables are only in output_dir.")
+            self.run.log(values)
 
     def finish(self, succeeded: bool) -> None:
-        self.run.finish(exit_code=0 if succeeded else 1)
+        folder = self.run.settings.sync_dir
+        try:
+            self.run.finish(exit_code=0 if succeeded else 1)
+        except TimeoutError:
+            WandbMirror.gave_up = self.mode == "auto"
+            log.warning('The upload to W&B took too long. To complete it: wandb sync "%s"', folder)
 
     def choose_mode(self) -> Any:
         import wandb
@@ -111,13 +135,27 @@ class WandbMirror(Mirror):
         # WANDB_MODE and `wandb offline` say what the user wants everywhere.
         if self.mode == "auto" and (preferred := wandb.setup().settings.mode) != "online":
             return preferred
-        if self.mode == "offline" or WandbMirror.out_of_reach:
+        if self.mode == "offline" or WandbMirror.gave_up:
             return "offline"
         if wandb.login(prompt=False, verify=False):
             return "online"
         if self.mode == "online":
             raise InputError("logger.mode=online needs an account. Run `wandb login` first.")
         return "offline"
+
+
+def _why_no_run(error: Exception) -> str:
+    """The cause and its remedy. `wandb.init` raises one error for an outage and for a refusal."""
+    import wandb
+
+    if isinstance(error, wandb.errors.AuthenticationError):  # a key of the wrong form
+        return _BAD_KEY
+    try:
+        wandb.Api(timeout=_KEY_CHECK_SECONDS)  # which tries the key
+    except wandb.Error as refusal:
+        response = getattr(refusal.__cause__, "response", None)
+        return _BAD_KEY if response and response.http_status in (401, 403) else _OUT_OF_REACH
+    return "W&B accepts your key but refuses the run. Check logger.entity and logger.project."
 
 
 def _class_tables(result: dict[str, Any]) -> dict[str, Any]:

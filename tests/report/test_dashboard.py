@@ -16,6 +16,7 @@ QUIET = [
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
+    "--disable-smooth-scrolling",
 ]
 expect.set_options(timeout=30_000)
 
@@ -103,3 +104,45 @@ def test_every_kind_of_chart_is_drawn_from_real_jobs(open_page, job, tmp_path):
     page.locator("#detectors-leaderboard tbody tr").click()
     expect(marks("Timeline", "symbol")).to_have_count(60)
     expect(marks("Timeline", "rule")).to_have_count(2)
+
+
+@pytest.mark.parametrize("wanted", ["idsmm", "no such row"])
+def test_a_filter_that_leaves_no_curves_leaves_every_section(open_page, job, tmp_path, wanted):
+    # With a second column the legend lists what is drawn, and so can be empty.
+    for settings in (["model=wdcnn"], ["model=wdcnn", "trainer.max_epochs=3"], ["model=idsmm"]):
+        job(*settings)
+    write_report(collect([tmp_path / "out"]), tmp_path / "report")
+    page = open_page(tmp_path / "report")
+    page.set_viewport_size({"width": 1400, "height": 800})
+    height = page.evaluate("document.documentElement.scrollHeight")
+    curves = page.locator("section", has=page.get_by_role("heading", name="Curves", exact=True))
+
+    page.locator("#leaderboard").get_by_label("Filter").fill(wanted)
+    expect(curves).to_contain_text("None of the leaderboard's visible rows")
+    assert page.evaluate("document.documentElement.scrollHeight") <= height
+    for link in page.locator("nav a").all():
+        link.click()
+        expect(page.locator(f"{link.get_attribute('href')} .card").first).to_be_in_viewport()
+    page.locator("#leaderboard").get_by_label("Filter").fill("")
+    expect(curves.locator(".mark-line.role-mark > *")).to_have_count(4)
+
+
+def test_keys_work_on_a_row_and_focus_follows_the_opened_run(open_page, awkward_report):
+    page = open_page(awkward_report)
+    page.set_viewport_size({"width": 1400, "height": 500})
+    rows, runs = page.locator("#leaderboard tbody tr"), page.get_by_role("heading", name="Runs")
+    rows.first.focus()
+    page.keyboard.press("Tab")
+    expect(rows.nth(1)).to_be_focused()
+    page.keyboard.press("Shift+Tab")
+    expect(rows.first).to_be_focused()
+    page.keyboard.press("End")
+    expect(rows.first).not_to_be_in_viewport()
+
+    for number, key in ((1, "Enter"), (2, "Space"), (0, None)):
+        rows.nth(number).press(key) if key else rows.nth(number).click()
+        expect(runs).to_be_focused()
+        expect(runs).to_be_in_viewport()
+        page.keyboard.press("Tab")
+        expect(page.get_by_label("Row", exact=True)).to_be_focused()
+        expect(page.get_by_label("Row", exact=True)).to_have_value(str(number))

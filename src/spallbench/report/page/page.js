@@ -22,7 +22,12 @@ async function draw(card, spec) {
   const holder = element("div");
   card.drawn?.finalize();
   card.replaceChildren(holder);
-  card.drawn = await vegaEmbed(holder, spec, { config: report.style, renderer: "svg", actions });
+  if (spec.data.values.length) {
+    card.drawn = await vegaEmbed(holder, spec, { config: report.style, renderer: "svg", actions });
+  } else {
+    // Vega gives an empty legend an endless size, which would push the rest off the page.
+    holder.append(element("h3", {}, spec.title.text), element("p", { className: "note" }, card.whyEmpty));
+  }
   card.classList.remove("waiting");
 }
 
@@ -36,7 +41,10 @@ const whenNear = new IntersectionObserver(
 );
 
 function chartCard({ spec, byRow }) {
-  const card = element("div", { className: "card chart waiting", spec });
+  const whyEmpty = byRow
+    ? "None of the leaderboard's visible rows has such curves. Change its filters to see some."
+    : "These runs have nothing to draw here.";
+  const card = element("div", { className: "card chart waiting", spec, whyEmpty });
   if (byRow) {
     followers.push((rows) => {
       const curves = new Map(rows.filter((row) => byRow[row]).map((row) => [byRow[row].series, byRow[row]]));
@@ -90,7 +98,11 @@ function tableCard(table) {
     const cells = table.rows[number].map((text, column) => cell(text, isNumber(column), isMain(column)));
     if (!board?.[number].runs.length) return element("tr", {}, ...cells);
     const open = () => showRuns(board[number], true);
-    const onkeydown = (event) => event.key === "Enter" && open();
+    const onkeydown = (event) => {
+      if (event.key !== "Enter" && event.key !== " ") return;
+      event.preventDefault();
+      open();
+    };
     return element("tr", { className: "opens", tabIndex: 0, onclick: open, onkeydown }, ...cells);
   }
 
@@ -164,7 +176,10 @@ function showRuns(row, jump) {
   while (rowChoice.nextSibling) rowChoice.nextSibling.remove();
   runControls.append(seedChoice, folder);
   showRun(row.runs[0], folder);
-  if (jump) runParts.closest("section").scrollIntoView();
+  if (!jump) return;
+  const section = runParts.closest("section");
+  section.scrollIntoView();
+  section.querySelector("h2").focus({ preventScroll: true });
 }
 
 async function showRun(run, folder) {
@@ -181,7 +196,7 @@ async function showRun(run, folder) {
 
 function addSection(title, ...children) {
   const id = `section-${main.children.length}`;
-  main.append(element("section", { id }, element("h2", {}, title), ...children));
+  main.append(element("section", { id }, element("h2", { tabIndex: -1 }, title), ...children));
   document.querySelector("nav").append(element("a", { href: `#${id}` }, title));
 }
 

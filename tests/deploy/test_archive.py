@@ -1,8 +1,9 @@
 """The files in format1/ were written by the first release. Never write them again."""
 
 import json
+import tracemalloc
 from pathlib import Path
-from zipfile import ZipFile
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
 import pytest
@@ -50,7 +51,7 @@ def test_any_damage_is_an_error_or_changes_nothing(tmp_path):
             try:
                 assert packed(read_bundle(path)) == packed(read_bundle(NETWORK))
             except InputError as error:
-                refused += "damaged or not a bundle" in str(error)
+                refused += "not a bundle" in str(error)
     assert refused > 250
 
 
@@ -58,7 +59,7 @@ def test_any_damage_is_an_error_or_changes_nothing(tmp_path):
     ("change", "message"),
     [
         (lambda members: members.pop("model.onnx"), "model.onnx is missing or was changed"),
-        (lambda members: members.pop("bundle.json"), "it lacks 'bundle.json'"),
+        (lambda members: members.pop("bundle.json"), "it lacks bundle.json"),
         (lambda members: members.update({"arrays/spectrum.axes.npy": b""}), "was changed"),
         (lambda members: members.update({"bundle.json": b'{"format": 99}'}), "Upgrade"),
     ],
@@ -66,6 +67,27 @@ def test_any_damage_is_an_error_or_changes_nothing(tmp_path):
 def test_an_edited_or_newer_bundle_is_refused(tmp_path, change, message):
     with pytest.raises(InputError, match=message):
         diagnose(textbook(), fs=16_000, model=rewritten(tmp_path / "b.spall", change))
+
+
+@pytest.mark.parametrize(
+    ("members", "message"),
+    [
+        ({}, "is a ZIP archive but not a bundle"),
+        ({"bundle.json": "[1]"}, "its bundle.json is missing or was changed"),
+        ({"bundle.json": '{"name": "an app"}'}, "its bundle.json does not describe a model"),
+    ],
+)
+def test_a_wrong_archive_is_refused_without_unpacking_it(tmp_path, members, message):
+    with ZipFile(path := tmp_path / "photos.zip", "w", ZIP_DEFLATED) as archive:
+        for name, content in {"film.bin": bytes(40_000_000), **members}.items():
+            archive.writestr(name, content)
+    tracemalloc.start()
+    try:
+        with pytest.raises(InputError, match=message):
+            read_bundle(path)
+        assert tracemalloc.get_traced_memory()[1] < 4_000_000
+    finally:
+        tracemalloc.stop()
 
 
 def test_a_bundle_cannot_name_code_to_import(tmp_path):

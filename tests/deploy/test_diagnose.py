@@ -101,9 +101,26 @@ def test_the_ways_to_state_a_bearing_agree(way):
 
 
 @pytest.mark.parametrize(
+    ("name", "sizes"),
+    [
+        ("SKF 6206", (9, 9.525, 46)),
+        ("skf6206-2RS1/C3", (9, 9.525, 46)),
+        ("6206 ZZ SKF", (9, 9.525, 46)),
+        ("6206", (9, 9, 46)),
+        ("NSK 6205 DDU", (9, 7.9, 38.5)),
+        ("FAG 6205", (9, 7.94, 39.04)),  # its known makers differ by less than slip
+    ],
+)
+def test_makers_are_kept_apart(name, sizes):
+    expected = FaultOrders.from_geometry(*sizes)
+    assert stated_orders(name, None, None) == pytest.approx(expected, rel=5e-4)
+
+
+@pytest.mark.parametrize(
     ("changes", "message"),
     [
         ({"bearing": "62051"}, "not in the table"),
+        ({"bearing": "NTN 6206"}, "no 6206 by NTN, only by SKF.*--geometry"),
         ({"orders": SKF_6203}, "not several"),
         ({"bearing": None}, "needs the bearing"),
         ({"bearing": None, "orders": "bpfo=107,bpfi=162,ftf=11.9"}, "not Hz"),
@@ -153,6 +170,19 @@ def test_the_command_asks_for_channel_and_rate_and_draws_without_replacing(run, 
     assert (tmp_path / "diagnosis.png").read_text() == "mine"
     assert (tmp_path / "diagnosis-2.png").read_bytes().startswith(b"\x89PNG")
     assert "exists" in run(*words, "--channel", "DE", "--fs", FS, "--plot", "diagnosis.png")[0]
+
+
+def test_every_verdict_says_which_channel_and_rate_were_read(run):
+    for name, samples in {"a.csv": textbook("outer"), "b.csv": 0 * TIME}.items():
+        np.savetxt(name, np.c_[TIME, TIME**2, samples], header="time level acc", comments="")
+    words = ["*.csv", "--rpm", 1500, "--bearing", 6205, "--channel", "acc"]  # as Windows leaves it
+    records = [json.loads(line) for line in run(*words, "--json")[1].splitlines()]
+    assert [(r["file"], r["verdict"], r["channels"], r["fs"]) for r in records] == [
+        ("a.csv", "outer", ["acc"], FS),
+        ("b.csv", "uncertain", ["acc"], FS),
+    ]
+    line = f"Read: 3 s of channel acc at {FS} Hz, from {records[0]['fs_source']}"
+    assert run(*words)[1].count(line) == 2 and "time" in line
 
 
 def test_a_diagnosis_imports_no_slow_library(tmp_path):

@@ -2,13 +2,14 @@
 
 import argparse
 import json
+import os
 import sys
 from itertools import count
 from pathlib import Path
 
 from spallbench.cli.failures import EXPECTED, describe, reporting_failures
 from spallbench.datasets.formats.any_file import is_recording
-from spallbench.datasets.reader import files_under
+from spallbench.datasets.walking import files_under
 from spallbench.deploy.diagnosing.call import Diagnoser, require_positive
 from spallbench.deploy.diagnosing.text import as_text
 from spallbench.dsp.bearings import BEARINGS, stated_orders
@@ -42,6 +43,7 @@ def _run(options: argparse.Namespace) -> int:
             print(f"Error: {describe(error)}", file=sys.stderr)
             if options.json:
                 empty: dict = {"verdict": None, "confidence": None, "faults": []}
+                empty |= {"channels": [], "fs": None}
                 print(json.dumps({"file": file, **empty, "error": describe(error)}), flush=True)
             continue
         print(json.dumps(found.as_json()) if options.json else as_text(found), flush=True)
@@ -58,6 +60,10 @@ def _run(options: argparse.Namespace) -> int:
 
 
 def _files(names: list[str]) -> list[str]:
+    if not all(map(os.path.lexists, names)):
+        from spallbench.cli.arguments import expand_wildcards  # slow, as it imports Hydra
+
+        names = [str(path) for path in expand_wildcards(names)]
     files = []
     for name in names:
         if not Path(name).is_dir():

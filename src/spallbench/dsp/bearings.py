@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping
 
 from spallbench.dsp.kinematics import SKF_6203, SKF_6205, FaultOrders
+from spallbench.dsp.order_evidence import SLIP
 from spallbench.errors import InputError, listed, suggest
 
 # From the makers' data as public data sets state them; docs/diagnosis.md names each source.
@@ -23,6 +24,18 @@ _GEOMETRIES: dict[str, tuple] = {
 }
 BEARINGS = {"6203": SKF_6203, "6205": SKF_6205}
 BEARINGS |= {name: FaultOrders.from_geometry(*sizes) for name, sizes in _GEOMETRIES.items()}
+_BY_MAKER = {
+    "6203": {
+        "SKF": SKF_6203,
+        "FAG": FaultOrders.from_geometry(8, 6.75, 28.55),
+        "NSK": FaultOrders.from_geometry(8, 6.77, 28.5),
+        **dict.fromkeys(("IBU", "MTK"), FaultOrders.from_geometry(8, 6.75, 29.05)),
+    },
+    "6205": {"SKF": SKF_6205, "NSK": FaultOrders.from_geometry(9, 7.9, 38.5)},
+    "6206": {"SKF": FaultOrders.from_geometry(9, 9.525, 46.0)},
+}
+# After the type, only these are told from a suffix such as DDU.
+_MAKERS = r"\b(SKF|FAG|INA|NSK|NTN|KOYO|NACHI|TIMKEN|SNR|ZWZ|HRB|IBU|MTK)\b"
 _HIGHEST_ORDER = 200
 
 Numbers = str | Mapping[str, float]  # as text: name=value,name=value
@@ -41,15 +54,34 @@ def stated_orders(
 
 
 def orders_of_type(name: str) -> FaultOrders:
-    """A maker before the type, and seals or clearance after it, change nothing: SKF 6205-2RS."""
+    """Of a type, perhaps with its maker: SKF 6205-2RS. Seals and clearance change nothing."""
+    text = name.strip().upper()
     for known, orders in BEARINGS.items():
-        pattern = rf"([A-Z]{{3,}} ?)?{known.replace('-', '[- ]?')}([- /.]?2?[A-Z][\w /-]*)?"
-        if re.fullmatch(pattern, name.strip().upper()):
-            return orders
+        pattern = rf"(?:([A-Z]{{3,}})[- ]?)?{known.replace('-', '[- ]?')}([- /.]?2?[A-Z][\w /-]*)?"
+        if match := re.fullmatch(pattern, text):
+            maker = match[1] or next(iter(re.findall(_MAKERS, text)), None)
+            return _of_maker(maker, known) if maker else orders
     raise InputError(
         f"The bearing {name} is not in the table. Give its fault orders instead, or choose "
         f"from: {listed(sorted(BEARINGS), most=30)}."
     )
+
+
+def _of_maker(maker: str, known: str) -> FaultOrders:
+    """A maker that the table lacks is taken as the usual, unless that could miss a fault's line."""
+    usual, makers = BEARINGS[known], _BY_MAKER.get(known, {})
+    if maker in makers:
+        return makers[maker]
+    gaps = [
+        abs(a / b - 1) for orders in makers.values() for a, b in zip(orders, usual, strict=True)
+    ]
+    if (gap := max(gaps, default=0)) > SLIP:
+        raise InputError(
+            f"The table has no {known} by {maker}, only by {listed(makers)}, and makers differ by "
+            f"{gap:.0%} in this type's fault orders. Give yours with --geometry or --orders; in a "
+            "job, with data.orders."
+        )
+    return usual
 
 
 def completed_orders(stated: Numbers, option: str = "--orders") -> FaultOrders:

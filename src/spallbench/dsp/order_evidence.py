@@ -14,7 +14,7 @@ from spallbench.dsp.order_spectra import Envelopes, envelope_spectra, order_spec
 from spallbench.dsp.shaft_speed import HARMONICS, MOST_ERROR, Speed, refine_speed
 
 FEWEST_REVOLUTIONS = 12  # with fewer, neighbouring fault lines merge
-_SLIP = 0.017  # also covers the differences between makers' bearings of one type
+SLIP = 0.017  # also covers small differences between makers' bearings of one type
 _HARMONICS = np.array([1, 2, 3])
 _WEIGHTS = np.array([1, 0.8, 0.6])
 
@@ -75,7 +75,7 @@ class _Reading:
         everywhere = np.ones(len(self.grid), np.float32)
         shaft_lines = self.speed.ratio * np.arange(1, self.grid[-1])
         off_shaft = self._apart_from(shaft_lines) if self.speed.confirmed else everywhere
-        reach = _SLIP + MOST_ERROR / 2 * (not self.speed.confirmed)
+        reach = SLIP + MOST_ERROR / 2 * (not self.speed.confirmed)
         families = {part: self._family(part, off_shaft, self.speed.ratio, reach) for part in PARTS}
         features = []
         for part, family in families.items():
@@ -141,7 +141,7 @@ class _Reading:
             _scaled(np.median(depths)),
             _scaled(self._depths(lines[:1], free)[family.view]),
             *self._lines(sidebands, family.view, free),
-            abs(turns / self.orders.impact_order(part) - 1) / _SLIP,
+            abs(turns / self.orders.impact_order(part) - 1) / SLIP,
             min(abs(turns - round(turns)) / self.spectra.resolution, 3),
         ]
 

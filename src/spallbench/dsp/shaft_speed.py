@@ -27,17 +27,22 @@ def refine_speed(tones: OrderSpectra, envelopes: OrderSpectra, orders: FaultOrde
     ratios = 1 + np.linspace(-MOST_ERROR, MOST_ERROR, 281)
     harmonics = np.arange(1, HARMONICS + 1)
     combs = np.outer(ratios, harmonics)
-    in_tones = _peaks(tones.power / tones.floor / 3)[tones.bins(combs)]
-    in_envelopes = _peaks((envelopes.power / envelopes.floor).mean(axis=0))[envelopes.bins(combs)]
     # A fault's line near a whole order must not pass for the shaft's, and pull the speed to it.
     lines = np.outer([orders.bpfi, orders.bpfo, 2 * orders.bsf], [1, 2, 3]).ravel()
     weights = np.where((np.abs(lines[:, None] / harmonics - 1) < 0.025).any(axis=0), 0.3, 1)
-    levels = weights / np.sqrt(harmonics) * (in_tones + 2 * in_envelopes)
+    levels = weights / np.sqrt(harmonics) * harmonic_levels(tones, envelopes, combs)
     # Nor may any single line decide.
     scores = levels.sum(axis=1) - levels.max(axis=1)
     scores -= ((ratios - 1) / MOST_ERROR) ** 2 / 2
     speed = Speed(float(ratios[scores.argmax()]), float(scores.max() - np.median(scores)))
     return speed if speed.confirmed else speed._replace(ratio=1.0)
+
+
+def harmonic_levels(tones: OrderSpectra, envelopes: OrderSpectra, orders: np.ndarray) -> np.ndarray:
+    """How clearly a line stands at each order, in the signal and in its envelopes."""
+    in_tones = _peaks(tones.power / tones.floor / 3)[tones.bins(orders)]
+    in_envelopes = _peaks((envelopes.power / envelopes.floor).mean(axis=0))[envelopes.bins(orders)]
+    return in_tones + 2 * in_envelopes
 
 
 def _peaks(ratios: np.ndarray) -> np.ndarray:

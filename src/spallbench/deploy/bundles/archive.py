@@ -1,10 +1,11 @@
 """The file: a ZIP archive of a manifest, plain arrays, perhaps an ONNX graph, and checksums."""
 
 import json
+from contextlib import suppress
 from hashlib import sha256
 from io import BytesIO
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 import numpy as np
@@ -14,6 +15,7 @@ from spallbench.errors import InputError
 
 SUFFIX = ".spall"
 MOST_BYTES = 2 * 10**9  # unpacked; also ONNX's own limit
+_MOST_JSON_BYTES = 10**7
 _MANIFEST, _GRAPH, _CHECKSUMS, _ARRAYS = "bundle.json", "model.onnx", "checksums.json", "arrays/"
 
 
@@ -44,39 +46,63 @@ def read_bundle(path: Path) -> Bundle:
     if not path.exists():
         raise InputError(f"The bundle {path} does not exist. Make one with: spallbench export RUN")
     with path.open("rb") as file:
+        if file.read(2) != b"PK" and path.suffix != SUFFIX:
+            raise InputError(f"{path} is not a bundle. Make one with: spallbench export RUN")
         try:
             return _unpacked(ZipFile(file), path)
         except (InputError, MemoryError):
             raise
-        except Exception as error:  # zipfile, zlib, json, numpy and pydantic each have their own
-            raise damaged(path, error) from error
+        except Exception as error:  # zipfile, zlib and numpy each have their own
+            raise damaged(path, "it cannot be unpacked as a ZIP archive") from error
 
 
-def damaged(path: Path, error: Exception) -> InputError:
-    cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error).partition("\n")[0]
-    return InputError(
-        f"{path} is damaged or not a bundle: {cause.rstrip('.')}. Copy or export it again."
-    )
+def damaged(path: Path, cause: str) -> InputError:
+    return InputError(f"{path} is damaged or not a bundle: {cause}. Copy or export it again.")
 
 
 def _unpacked(archive: ZipFile, path: Path) -> Bundle:
+    """The manifest and the list of members come first, so that a wrong file is not unpacked."""
+    manifest = _manifest(archive, path)
+    stated, names = _json(archive, _CHECKSUMS, path), set(archive.namelist()) - {_CHECKSUMS}
+    if odd := names ^ stated.keys():
+        raise damaged(path, f"its {min(odd)} is missing or was changed")
     if sum(member.file_size for member in archive.infolist()) > MOST_BYTES:
-        raise ValueError(f"it unpacks to more than {MOST_BYTES / 1e9:g} GB")
-    members = {name: archive.read(name) for name in archive.namelist()}
-    if (number := json.loads(members[_MANIFEST])["format"]) > FORMAT:
-        raise InputError(
-            f"{path} has bundle format {number}, and this spallbench reads up to {FORMAT}. "
-            "Upgrade spallbench."
-        )
-    stated = json.loads(members.pop(_CHECKSUMS))
+        raise damaged(path, f"it unpacks to more than {MOST_BYTES / 1e9:g} GB")
+    members = {name: archive.read(name) for name in stated}
     if changed := stated.items() ^ _checksums(members).items():
-        raise ValueError(f"its {min(changed)[0]} is missing or was changed")
+        raise damaged(path, f"its {min(changed)[0]} is missing or was changed")
     arrays = {
         name.removeprefix(_ARRAYS).removesuffix(".npy"): np.load(BytesIO(member))
         for name, member in members.items()
         if name.startswith(_ARRAYS)
     }
-    return Bundle(Manifest.model_validate_json(members[_MANIFEST]), arrays, members.get(_GRAPH))
+    return Bundle(manifest, arrays, members.get(_GRAPH))
+
+
+def _manifest(archive: ZipFile, path: Path) -> Manifest:
+    if _MANIFEST not in archive.namelist():
+        raise InputError(
+            f"{path} is a ZIP archive but not a bundle: it lacks {_MANIFEST}. "
+            "Make a bundle with: spallbench export RUN"
+        )
+    stated = _json(archive, _MANIFEST, path)
+    if isinstance(number := stated.get("format"), int) and number > FORMAT:
+        raise InputError(
+            f"{path} has bundle format {number}, and this spallbench reads up to {FORMAT}. "
+            "Upgrade spallbench."
+        )
+    try:
+        return Manifest.model_validate(stated)
+    except ValueError as error:
+        raise damaged(path, f"its {_MANIFEST} does not describe a model") from error
+
+
+def _json(archive: ZipFile, name: str, path: Path) -> dict[str, Any]:
+    with suppress(KeyError, ValueError):
+        small = archive.getinfo(name).file_size <= _MOST_JSON_BYTES
+        if small and isinstance(content := json.loads(archive.read(name)), dict):
+            return content
+    raise damaged(path, f"its {name} is missing or was changed")
 
 
 def _checksums(members: dict[str, bytes]) -> dict[str, str]:

@@ -25,6 +25,9 @@ class Channel(_Record):
     name: str
     speed_ratio: PositiveFloat = 1  # of its shaft over the first channel's
     orders: FaultOrders | None = None  # if all training recordings share them
+    level: float | None = None  # the RMS of its quiet training windows; the first release has none
+    # Training recordings of so many samples show a turning machine. None: not all of them do.
+    shows_machine_from: PositiveInt | None = None
 
 
 class Calibration(_Record):

@@ -44,7 +44,7 @@ class Predictor:
         except (InputError, ImportError, MemoryError):
             raise
         except Exception as error:  # ONNX Runtime has a type for each of its complaints
-            raise damaged(path, error) from error
+            raise damaged(path, "its model cannot be loaded") from error
 
     def __call__(self, windows: np.ndarray, kinematics: Kinematics) -> Outputs:
         """`windows` is (count, channels, samples). Unknown kinematics are NaN."""

@@ -1,22 +1,17 @@
 """The verdict of the shipped `order_net`, which gives each part a probability of its own."""
 
 from collections import Counter
-from dataclasses import replace
+from collections.abc import Sequence
 
 import numpy as np
 from scipy.special import expit
 
 from spallbench.deploy.bundles.predictor import Predictor
-from spallbench.deploy.diagnosing.diagnosis import (
-    CONSTANT_SIGNAL,
-    UNCERTAIN,
-    Diagnosis,
-    doubted,
-    undecided,
-)
-from spallbench.deploy.diagnosing.lines import obstacle, order_windows, shows, with_lines
+from spallbench.deploy.diagnosing.diagnosis import UNCERTAIN, Diagnosis, doubted, undecided
+from spallbench.deploy.diagnosing.lines import Reading, obstacle, order_windows, shows
+from spallbench.deploy.diagnosing.sensor import NO_MACHINE
 from spallbench.dsp.kinematics import PARTS, FaultOrders
-from spallbench.dsp.order_evidence import order_evidence
+from spallbench.dsp.machine_signs import MachineSigns
 from spallbench.dsp.quality import split_off_tones
 from spallbench.models.orders.features import Kinematics
 
@@ -26,53 +21,61 @@ _MOSTLY_TONES = 0.1  # of the power lies outside them
 
 
 def diagnose_parts(
-    predictor: Predictor, samples: np.ndarray, fs: float, rpm: float, orders: FaultOrders
-) -> Diagnosis:
-    found = _by_lines(predictor, samples, fs, rpm, orders)
-    if not found.faults:
-        return found
-    # Tones can beat at a fault's frequency. Impacts are still there without the tones.
-    share, rest = split_off_tones(samples)
-    if share < _MOSTLY_TONES and not _by_lines(predictor, rest, fs, rpm, orders).faults:
-        return doubted(
-            found, "its lines come from a few tones, such as mains hum, and not from impacts"
-        )
-    if not found.rpm_refined:
-        return replace(
-            found,
-            notes=["the signal does not confirm the speed; a wrong --rpm can name the wrong part"],
-        )
-    return found
+    predictor: Predictor, live: Sequence[np.ndarray], fs: float, rpm: float, orders: FaultOrders
+) -> tuple[Diagnosis, Reading | None]:
+    """`judge_parts`, unless the signal is no machine's or its lines are not those of impacts."""
+    found, reading = judge_parts(predictor, live, fs, rpm, orders)
+    if not reading:
+        return found, None
+    signs = MachineSigns(reading.samples, fs)
+    # Very regular impacts leave the floor flat, and raise a comb of tones.
+    struck = bool(found.faults) and (signs.has_resonance() or signs.has_tones())
+    if not struck and not signs.show_machine(rpm / 60):
+        return undecided(NO_MACHINE), None
+    if found.faults:
+        # Tones can beat at a fault's frequency. Impacts are still there without the tones.
+        share, rest = split_off_tones(max(live, key=len))
+        if share < _MOSTLY_TONES and not judge_parts(predictor, [rest], fs, rpm, orders)[0].faults:
+            reason = "its lines come from a few tones, such as mains hum, and not from impacts"
+            return doubted(found, reason), reading
+    return found, reading
 
 
-def _by_lines(
-    predictor: Predictor, samples: np.ndarray, fs: float, rpm: float, orders: FaultOrders
-) -> Diagnosis:
-    if reason := obstacle(len(samples), fs, rpm, orders):
-        return undecided(reason)
+def judge_parts(
+    predictor: Predictor, live: Sequence[np.ndarray], fs: float, rpm: float, orders: FaultOrders
+) -> tuple[Diagnosis, Reading | None]:
+    """The model's verdict on stretches of one channel, and the window that shows it best."""
+    if reason := obstacle(max(map(len, live)), fs, rpm, orders):
+        return undecided(reason), None
     turn, classes = 60 * fs / rpm, predictor.manifest.classes
+    windows = order_windows(live, turn)
+    lengths = [len(window) for window in windows]
+    longest = Reading.of(windows[np.argmax(lengths)], fs, rpm, orders)
+
+    def read(window: np.ndarray) -> Reading:
+        return longest if window is longest.samples else Reading.of(window, fs, rpm, orders)
+
     # Only the features are kept of each window, so that memory does not grow with their number.
-    rows, shown, first = [], [], None
-    windows = order_windows(samples, turn)
+    rows, shown = [], []
     for window in windows:
-        evidence = order_evidence(window, turn, orders)
-        first = first or evidence
+        evidence = read(window).evidence
         rows.append(evidence.features)
         shown.append([shows(evidence, name) for name in classes])
-    if not first:
-        return undecided(CONSTANT_SIGNAL)
     kinematics = Kinematics(np.full((len(rows), 1), turn), np.tile(orders, (len(rows), 1, 1)))
     scores = predictor.head(np.array(rows), kinematics).scores
     # Whatever the network makes of a strange signal, no part is named without its lines.
     by_window = np.where(shown, expit(scores), np.minimum(expit(scores), 0.5))
-    found = _judge([dict(zip(classes, row.tolist(), strict=True)) for row in by_window])
-    best = int(by_window[:, classes.index(found.faults[0])].argmax()) if found.faults else 0
-    evidence = order_evidence(windows[best], turn, orders) if best else first
-    return with_lines(found, evidence, fs, rpm, orders)
+    found = _vote([dict(zip(classes, row.tolist(), strict=True)) for row in by_window], lengths)
+    if not found.faults:
+        return found, longest
+    return found, read(windows[by_window[:, classes.index(found.faults[0])].argmax()])
 
 
-def _judge(windows: list[dict[str, float]]) -> Diagnosis:
-    mean = {name: float(np.mean([own[name] for own in windows])) for name in windows[0]}
+def _vote(windows: list[dict[str, float]], lengths: list[int]) -> Diagnosis:
+    mean = {
+        name: float(np.average([window[name] for window in windows], weights=lengths))
+        for name in windows[0]
+    }
     votes = dict(Counter(_verdict(own) for own in windows).most_common())
     verdict, guess = _verdict(mean), max(mean, key=mean.__getitem__)
     if verdict == "healthy" and votes.keys() & set(PARTS):

@@ -1,6 +1,7 @@
 """The verdict of a run's model: the recording is prepared as in training, and its windows vote."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,9 +9,11 @@ import numpy as np
 from spallbench.deploy.bundles.familiarity import opinions, spaces
 from spallbench.deploy.bundles.manifest import Alarm, Calibration, Manifest
 from spallbench.deploy.bundles.predictor import Outputs, Predictor
-from spallbench.deploy.diagnosing.diagnosis import CONSTANT_SIGNAL, UNCERTAIN, Diagnosis, undecided
+from spallbench.deploy.diagnosing.diagnosis import UNCERTAIN, Diagnosis, doubted, undecided
 from spallbench.deploy.diagnosing.lines import obstacle
-from spallbench.deploy.diagnosing.recording import MOST_SAMPLES, Measurement
+from spallbench.deploy.diagnosing.recording import MOST_SAMPLES
+from spallbench.deploy.diagnosing.sensor import CONSTANT_SIGNAL
+from spallbench.deploy.diagnosing.unplugged import why_unplugged
 from spallbench.dsp.fault_lines import failing_part
 from spallbench.dsp.kinematics import FaultOrders
 from spallbench.dsp.quality import constant_windows
@@ -22,16 +25,21 @@ _OTHER_SPEED = 0.05  # beyond this share, a detector's healthy level no longer h
 
 
 def diagnose_windows(
-    predictor: Predictor, measured: Measurement, rpm: float | None, orders: list[FaultOrders | None]
+    predictor: Predictor,
+    live: Sequence[np.ndarray],
+    recorded_fs: float,
+    rpm: float | None,
+    orders: list[FaultOrders | None],
 ) -> Diagnosis:
+    """`live` holds stretches of (channels, samples). No window reaches from one to the next."""
     manifest = predictor.manifest
     assert manifest.fs and manifest.window
-    fs, window, count = manifest.fs, manifest.window, measured.samples.shape[1]
-    if not 1e-2 <= measured.fs / fs <= 1e3 or count * fs / measured.fs > MOST_SAMPLES:
+    fs, window, counts = manifest.fs, manifest.window, [stretch.shape[1] for stretch in live]
+    if not 1e-2 <= recorded_fs / fs <= 1e3 or sum(counts) * fs / recorded_fs > MOST_SAMPLES:
         raise InputError(
-            f"A rate of {measured.fs:g} Hz is too far from the model's {fs:g} Hz. Check --fs."
+            f"A rate of {recorded_fs:g} Hz is too far from the model's {fs:g} Hz. Check --fs."
         )
-    length = resampled_length(count, measured.fs, fs)
+    length = resampled_length(max(counts), recorded_fs, fs)
     turns = 60 * fs / np.array([(rpm or np.nan) * c.speed_ratio for c in manifest.channels])
     if manifest.revolutions and rpm and orders[0]:
         if reason := obstacle(length, fs, rpm * manifest.channels[0].speed_ratio, orders[0]):
@@ -39,10 +47,12 @@ def diagnose_windows(
         window = min(max(window, int(manifest.revolutions * turns.max())), length)
     if length < window:
         return undecided(f"it is shorter than the model's window of {window / fs:.3g} s")
-    samples = np.stack([to_common_rate(row, measured.fs, fs) for row in measured.samples])
-    windows = (
-        samples[:, : length // window * window].reshape(len(samples), -1, window).swapaxes(0, 1)
-    )
+    stretches = [
+        np.stack([to_common_rate(row, recorded_fs, fs) for row in stretch])
+        for stretch in live
+        if resampled_length(stretch.shape[1], recorded_fs, fs) >= window
+    ]
+    windows = np.concatenate([_cut(stretch, window) for stretch in stretches])
     windows = np.delete(windows, constant_windows(windows), axis=0)
     if not len(windows):
         return undecided(CONSTANT_SIGNAL)
@@ -57,7 +67,14 @@ def diagnose_windows(
     else:
         assert manifest.calibration
         found = _classify(predictor, manifest.calibration, windows, outputs)
-    return replace(found, notes=_notes(manifest, measured.fs, rpm))
+    if reason := why_unplugged(predictor, max(stretches, key=np.size), found, rpm):
+        found = doubted(found, reason)
+    return replace(found, notes=_notes(manifest, recorded_fs, rpm))
+
+
+def _cut(samples: np.ndarray, window: int) -> np.ndarray:
+    whole = samples[:, : samples.shape[1] // window * window]
+    return whole.reshape(len(samples), -1, window).swapaxes(0, 1)
 
 
 def _classify(
@@ -114,7 +131,7 @@ def _detect(evidence: np.ndarray, alarm: Alarm, revolutions: float) -> Diagnosis
 
 def _notes(manifest: Manifest, fs: float, rpm: float | None) -> list[str]:
     assert manifest.fs
-    notes = [f"resampled from {fs:g} to {manifest.fs:g} Hz"] * (fs != manifest.fs)
+    notes = [f"resampled from {fs:g} to {manifest.fs:g} Hz"] if fs != manifest.fs else []
     if fs < 0.8 * manifest.fs:
         notes.append(f"the model was trained with frequencies above this file's {fs / 2:g} Hz")
     if manifest.alarm and manifest.rpm and rpm and abs(rpm / manifest.rpm - 1) > _OTHER_SPEED:

@@ -13,16 +13,15 @@ from numpy.typing import ArrayLike
 from spallbench.deploy.bundles.predictor import Predictor
 from spallbench.deploy.diagnosing.by_parts import diagnose_parts
 from spallbench.deploy.diagnosing.by_windows import diagnose_windows
-from spallbench.deploy.diagnosing.diagnosis import CONSTANT_SIGNAL, Diagnosis, undecided
-from spallbench.deploy.diagnosing.lines import with_lines_if_any
-from spallbench.deploy.diagnosing.recording import Measurement, from_array, from_file
-from spallbench.deploy.diagnosing.shipped import shipped_bundle
+from spallbench.deploy.diagnosing.cross_checks import cross_checked
+from spallbench.deploy.diagnosing.diagnosis import Diagnosis, doubted, undecided
+from spallbench.deploy.diagnosing.lines import Reading, obstacle, order_windows, shows
+from spallbench.deploy.diagnosing.recording import from_array, from_file
+from spallbench.deploy.diagnosing.sensor import Inspection, as_sensor_fault, inspect
+from spallbench.deploy.diagnosing.shipped import shipped_predictor
 from spallbench.dsp.bearings import Numbers, stated_orders
 from spallbench.dsp.kinematics import FaultOrders
-from spallbench.dsp.quality import has_few_levels, is_only_tones, share_at_rails
 from spallbench.errors import InputError
-
-_MOST_CLIPPED = 0.1
 
 
 def diagnose(
@@ -51,7 +50,7 @@ class Diagnoser:
     ) -> None:
         require_positive("--rpm", rpm)
         if model is None:
-            self.predictor = Predictor(shipped_bundle())
+            self.predictor = shipped_predictor()
         else:
             self.predictor = Predictor.load(Path(model).expanduser())
         self.manifest = manifest = self.predictor.manifest
@@ -90,35 +89,42 @@ class Diagnoser:
             measured = from_array(recording, len(manifest.channels), fs)
         else:
             raise InputError("channel= is for files. Pass only the wanted part of an array.")
-        found = self._judge(measured)
+        inspection = inspect(measured)
+        found = self._judge(inspection, measured.fs)
         origin = "simulation" if manifest.simulated else manifest.trained_on
         return replace(
             found,
             file=file,
+            channels=measured.channels,
+            fs=measured.fs,
+            fs_source=measured.fs_source,
             seconds=measured.samples.shape[1] / measured.fs,
             model=f"{manifest.model}, trained on {origin}",
-            notes=measured.notes + found.notes,
+            notes=measured.notes + inspection.notes + found.notes,
         )
 
-    def _judge(self, measured: Measurement) -> Diagnosis:
-        first, fs, rpm, orders = measured.samples[0], measured.fs, self.rpm, self.orders[0]
-        if not np.ptp(measured.samples, axis=1).all():
-            return undecided(CONSTANT_SIGNAL)
-        if any(map(is_only_tones, measured.samples)):
-            return undecided("the signal is pure tones, without the noise of a running bearing")
-        # Clipping or coarse steps turn mere hum into a train of impacts.
-        if any(map(has_few_levels, measured.samples)):
-            return undecided("the signal has only a few values; check the sensor and the gain")
-        if (clipped := max(map(share_at_rails, measured.samples))) > _MOST_CLIPPED:
-            return undecided(f"{clipped:.0%} of the samples are clipped; record with less gain")
-        if self.manifest.task == "parts":
+    def _judge(self, inspection: Inspection, fs: float) -> Diagnosis:
+        manifest, rpm, orders = self.manifest, self.rpm, self.orders[0]
+        if fault := inspection.sensor_fault:
+            return undecided(as_sensor_fault(fault) if manifest.alarm else fault)
+        if inspection.overload:
+            return undecided(inspection.overload)
+        first_channel = [stretch[0] for stretch in inspection.live]
+        if manifest.task == "parts":
             assert rpm and orders
-            return diagnose_parts(self.predictor, first, fs, rpm, orders)
-        found = diagnose_windows(self.predictor, measured, rpm, self.orders)
-        if self._shows_lines and rpm and orders:
-            required = bool(self.manifest.calibration and self.manifest.calibration.known_by_lines)
-            return with_lines_if_any(found, first, fs, rpm, orders, required)
-        return found
+            found, reading = diagnose_parts(self.predictor, first_channel, fs, rpm, orders)
+            return cross_checked(found, reading, may_overrule=True) if reading else found
+        found = diagnose_windows(self.predictor, inspection.live, fs, rpm, self.orders)
+        longest = max(first_channel, key=len)
+        if not (self._shows_lines and rpm and orders) or obstacle(len(longest), fs, rpm, orders):
+            return found
+        reading = Reading.of(order_windows([longest], 60 * fs / rpm)[0], fs, rpm, orders)
+        absent = [part for part in found.faults if not shows(reading.evidence, part)]
+        if absent and manifest.calibration and manifest.calibration.known_by_lines:
+            found = doubted(
+                found, f"the model leans to {found.label}, but no {absent[0]} lines show"
+            )
+        return cross_checked(found, reading, may_overrule=manifest.input.kind == "orders")
 
 
 def require_positive(option: str, value: float | None) -> None:

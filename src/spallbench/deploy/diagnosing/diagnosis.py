@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 UNCERTAIN = "uncertain"
-CONSTANT_SIGNAL = "the signal is constant, as from a dead sensor"
 
 
 @dataclass(frozen=True)
@@ -44,8 +43,11 @@ class Diagnosis:
     score: float | None = None  # of a detector
     threshold: float | None = None
     rpm: float | None = None
-    rpm_refined: bool = False  # False: as stated, since the signal does not show the speed
+    rpm_refined: bool = False  # False: as stated, since the signal does not confirm it
     lines: list[Line] = field(default_factory=list)
+    channels: list[str] = field(default_factory=list)  # that were read, as the file names them
+    fs: float | None = None  # at which they were read
+    fs_source: str | None = None  # completes "from ..."
     seconds: float = 0.0
     model: str = ""
     notes: list[str] = field(default_factory=list)

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from spallbench.deploy.diagnosing.diagnosis import Diagnosis, Line, Spectrum, doubted
+from spallbench.deploy.diagnosing.diagnosis import Diagnosis, Line, Spectrum
 from spallbench.dsp.kinematics import PARTS, FaultOrders
 from spallbench.dsp.order_evidence import (
     FEWEST_REVOLUTIONS,
@@ -13,11 +14,24 @@ from spallbench.dsp.order_evidence import (
     order_evidence,
     shortest_turn,
 )
-from spallbench.dsp.quality import constant_windows
 
 _MOST_REVOLUTIONS = 320  # in a window; the speed is refined for each
 _FAINTEST_DEPTH = 0.1  # of the lines behind a named part
 _DECIBELS = 10 / np.log(10)
+
+
+class Reading(NamedTuple):
+    """A window, and what it shows at the stated speed."""
+
+    samples: np.ndarray
+    fs: float
+    rpm: float
+    orders: FaultOrders
+    evidence: OrderEvidence
+
+    @classmethod
+    def of(cls, samples: np.ndarray, fs: float, rpm: float, orders: FaultOrders) -> "Reading":
+        return cls(samples, fs, rpm, orders, order_evidence(samples, 60 * fs / rpm, orders))
 
 
 def obstacle(length: int, fs: float, rpm: float, orders: FaultOrders) -> str | None:
@@ -36,11 +50,14 @@ def obstacle(length: int, fs: float, rpm: float, orders: FaultOrders) -> str | N
     return None
 
 
-def order_windows(samples: np.ndarray, turn: float) -> np.ndarray:
-    """Equal windows that cover the vector, but for those of a dead sensor."""
-    count = int(np.ceil(len(samples) / turn / _MOST_REVOLUTIONS))
-    windows = samples[: len(samples) // count * count].reshape(count, -1)
-    return np.delete(windows, constant_windows(windows[:, None]), axis=0)
+def order_windows(stretches: Sequence[np.ndarray], turn: float) -> list[np.ndarray]:
+    """Equal windows that cover each stretch with enough revolutions."""
+    windows: list[np.ndarray] = []
+    for samples in stretches:
+        if len(samples) >= FEWEST_REVOLUTIONS * turn:
+            count = int(np.ceil(len(samples) / turn / _MOST_REVOLUTIONS))
+            windows.extend(samples[: len(samples) // count * count].reshape(count, -1))
+    return windows
 
 
 def shows(evidence: OrderEvidence, name: str) -> bool:
@@ -52,10 +69,9 @@ def shows(evidence: OrderEvidence, name: str) -> bool:
     )
 
 
-def with_lines(
-    found: Diagnosis, evidence: OrderEvidence, fs: float, rpm: float, orders: FaultOrders
-) -> Diagnosis:
-    ratio, envelopes = evidence.speed.ratio, evidence.envelopes
+def with_lines(found: Diagnosis, reading: Reading, refined: bool) -> Diagnosis:
+    _, fs, rpm, orders, evidence = reading
+    ratio, envelopes = evidence.speed.ratio if refined else 1.0, evidence.envelopes
 
     def view_of(part: str) -> int:
         """The mean of all views has no band of its own; the whole band stands for it."""
@@ -77,23 +93,4 @@ def with_lines(
     view = view_of(named[0]) if named else 0
     spectra, band = envelopes.spectra, (fs * envelopes.bands[view]).tolist()
     spectrum = Spectrum(spectra.orders / ratio, np.sqrt(spectra.power[view]), band)
-    refined = evidence.speed.confirmed
     return replace(found, rpm=rpm * ratio, rpm_refined=refined, lines=lines, spectrum=spectrum)
-
-
-def with_lines_if_any(
-    found: Diagnosis,
-    samples: np.ndarray,
-    fs: float,
-    rpm: float,
-    orders: FaultOrders,
-    required: bool,
-) -> Diagnosis:
-    """For a run's model, from the first window. If `required`, no part is named without them."""
-    turn = 60 * fs / rpm
-    if obstacle(len(samples), fs, rpm, orders) or not len(windows := order_windows(samples, turn)):
-        return found
-    evidence = order_evidence(windows[0], turn, orders)
-    if required and (absent := [part for part in found.faults if not shows(evidence, part)]):
-        found = doubted(found, f"the model leans to {found.label}, but no {absent[0]} lines show")
-    return with_lines(found, evidence, fs, rpm, orders)

@@ -21,6 +21,8 @@ _OPTIONS = Options(channels="--channel", fs="--fs", joiner=" ")
 class Measurement(NamedTuple):
     samples: np.ndarray  # (channels, length)
     fs: float
+    fs_source: str
+    channels: list[str]
     notes: list[str]
 
 
@@ -60,7 +62,7 @@ def from_array(values: ArrayLike, channels: int, fs: float | None) -> Measuremen
         )
     if not fs:
         raise InputError("An array has no sampling rate. Give it with fs=HZ.")
-    return _checked(Signals(vectors, fs), "The array")
+    return _checked(Signals(vectors, fs, fs_source="fs="), "The array")
 
 
 def _checked(signals: Signals, source: object) -> Measurement:
@@ -80,4 +82,6 @@ def _checked(signals: Signals, source: object) -> Measurement:
             f"{source} has {bad.size:,} NaN or infinite samples, the first at sample "
             f"{bad[0] + 1:,}. Cut them out, or record again."
         )
-    return Measurement(samples, float(fs), [signals.note] if signals.note else [])
+    names = list(signals.names) or [str(number + 1) for number in range(len(samples))]
+    notes = [signals.note] if signals.note else []
+    return Measurement(samples, float(fs), signals.fs_source or "the file", names, notes)

@@ -1,13 +1,17 @@
 """The model that diagnoses without `--model`."""
 
+from functools import cache
+
 from spallbench.datasets.reader import ONLY_CHANNEL
 from spallbench.deploy.bundles.archive import Bundle
 from spallbench.deploy.bundles.manifest import Channel, Manifest, Step
+from spallbench.deploy.bundles.predictor import Predictor
 from spallbench.dsp.kinematics import PARTS
 from spallbench.models.orders.perceptrons import ANSWERS, pretrained
 
 
-def shipped_bundle() -> Bundle:
+@cache
+def shipped_predictor() -> Predictor:
     manifest = Manifest(
         task="parts",
         model="order_net",
@@ -22,4 +26,5 @@ def shipped_bundle() -> Bundle:
         input=Step(kind="orders"),
         head=Step(kind="perceptrons"),
     )
-    return Bundle(manifest, {f"head.{name}": a for name, a in pretrained()._asdict().items()})
+    arrays = {f"head.{name}": array for name, array in pretrained()._asdict().items()}
+    return Predictor(Bundle(manifest, arrays))

@@ -5,10 +5,14 @@ from spallbench.deploy.diagnosing.diagnosis import UNCERTAIN, Diagnosis, Line
 
 def as_text(found: Diagnosis) -> str:
     facts = [f"Why: {found.reason}."] if found.reason else []
+    channels = ("channels " if len(found.channels) > 1 else "channel ") + ", ".join(found.channels)
+    facts.append(
+        f"Read: {found.seconds:.3g} s of {channels} at {found.fs:g} Hz, from {found.fs_source}"
+    )
     if found.score is not None:
         facts.append(f"Score: {found.score:.4g}, against a threshold of {found.threshold:.4g}")
     if found.rpm:
-        source = "refined from the signal" if found.rpm_refined else "as stated; no clear harmonics"
+        source = "refined from the signal" if found.rpm_refined else "as stated, and not confirmed"
         facts.append(f"Speed: {found.rpm:.1f} rpm, {source}")
     if sum(found.votes.values()) > 1 or found.label:
         facts.append("Windows: " + ", ".join(f"{n} {name}" for name, n in found.votes.items()))

@@ -8,6 +8,7 @@ import polars as pl
 
 from spallbench.deploy.bundles.manifest import Alarm, Channel, Manifest
 from spallbench.deploy.exporting.conversion import Portable
+from spallbench.deploy.exporting.profile import Profile, profile_of
 from spallbench.dsp.kinematics import PARTS, FaultOrders
 from spallbench.runs.finished import FinishedFold
 from spallbench.settings.models import DetectorSettings, EstimatorSettings
@@ -17,7 +18,8 @@ from spallbench.windows.datamodule import WindowDataModule
 def describe(finished: FinishedFold, windows: WindowDataModule, form: Portable) -> Manifest:
     settings, catalog, model = finished.settings, windows.catalog, finished.settings.model
     fs, count = catalog.fs, len(catalog.samples)
-    rows = np.unique(windows.training_windows(0).row)
+    training = windows.training_windows(0)
+    rows = np.unique(training.row)
     signals = catalog.signals[(rows[:, None] * count + np.arange(count)).ravel()]
     shaft_hz = signals["shaft_hz"].to_numpy().reshape(-1, count)
     is_detector = isinstance(model, DetectorSettings)
@@ -33,7 +35,11 @@ def describe(finished: FinishedFold, windows: WindowDataModule, form: Portable) 
         revolutions=windows.length / fs * shaft_hz.min() if form.input.kind == "orders" else None,
         rpm=60 * shaft_hz[0, 0] if np.ptp(shaft_hz[:, 0]) == 0 else None,
         channels=[
-            _channel(signals.gather_every(count, n), np.median(shaft_hz[:, n] / shaft_hz[:, 0]))
+            _channel(
+                signals.gather_every(count, n),
+                np.median(shaft_hz[:, n] / shaft_hz[:, 0]),
+                profile_of(catalog, training, windows.length, n),
+            )
             for n in range(count)
         ],
         scaling=model.scaling if isinstance(model, EstimatorSettings) else "none",
@@ -52,12 +58,13 @@ def _parts(signals: pl.DataFrame, label: str) -> list[str] | None:
     return [part for part in PARTS if part in first]
 
 
-def _channel(signals: pl.DataFrame, speed_ratio: float) -> Channel:
+def _channel(signals: pl.DataFrame, speed_ratio: float, profile: Profile) -> Channel:
     first, *others = signals.select(FaultOrders._fields).unique().rows()
     return Channel(
         name=signals["channel"][0],
         speed_ratio=np.nan_to_num(speed_ratio, nan=1),
         orders=None if others or None in first else FaultOrders(*first),
+        **profile._asdict(),
     )
 
 

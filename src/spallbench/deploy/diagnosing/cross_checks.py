@@ -1,0 +1,101 @@
+"""Other explanations of a verdict's lines: a wrong speed, and the mains."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from spallbench.deploy.diagnosing.by_parts import judge_parts
+from spallbench.deploy.diagnosing.diagnosis import Diagnosis, doubted
+from spallbench.deploy.diagnosing.lines import Reading, shows, with_lines
+from spallbench.deploy.diagnosing.shipped import shipped_predictor
+from spallbench.dsp.machine_signs import MachineSigns
+from spallbench.dsp.mains import DRIFT, LOCKED, MAINS_HZ, is_mains
+from spallbench.dsp.rival_speeds import Rival, SpeedContest, has_sidebands, speed_contest
+
+_STRONG, _FAR_AHEAD = 8, 1.7  # a rival's score, and that over the stated speed's
+_HIGHEST_PULSES_HZ = 370  # of a six-pulse rectifier
+_UNCONFIRMED = "the signal does not confirm the speed; a wrong --rpm can name the wrong part"
+
+
+def cross_checked(found: Diagnosis, reading: Reading, may_overrule: bool) -> Diagnosis:
+    """With its lines. `may_overrule` is for a verdict that rests on them."""
+    samples, fs, rpm, _, evidence = reading
+    named = [part for part in found.faults if shows(evidence, part)]
+    contest = speed_contest(samples, fs, rpm / 60, evidence, named)
+    found = with_lines(found, reading, contest.confirmed)
+    if not may_overrule:
+        return found
+    if reason := _mains_pulses(found, reading) or _likelier_speed(found, reading, contest):
+        return doubted(found, reason)
+    if found.faults and not contest.confirmed:
+        return replace(found, notes=[*found.notes, _UNCONFIRMED])
+    return found
+
+
+def _mains_pulses(found: Diagnosis, reading: Reading) -> str | None:
+    """Rectifiers, dimmers and loose windings pulse in step with mains, as a bearing seldom does."""
+    blur = reading.evidence.envelopes.spectra.step * reading.rpm / 60 / 6
+    for line in (line for line in found.lines if line.part in found.faults):
+        for hz in line.hz * np.unique([1, 1 + np.argmax(line.harmonics_db)]):
+            if hz > _HIGHEST_PULSES_HZ or not is_mains(hz, DRIFT, blur):
+                continue
+            # At twice the mains frequency, even a running machine is no proof of a bearing.
+            locked = any(abs(hz - 2 * mains) <= LOCKED * hz + blur for mains in MAINS_HZ)
+            if locked or not (found.rpm_refined or _has_shaft_tones(reading)):
+                return (
+                    f"its {line.part} line at {hz:.1f} Hz is in step with mains, and may be "
+                    "electrical; check the sensor and its cable, or record at another speed"
+                )
+    return None
+
+
+def _has_shaft_tones(reading: Reading) -> bool:
+    return MachineSigns(reading.samples, reading.fs).has_shaft_tones(reading.rpm / 60)
+
+
+def _likelier_speed(found: Diagnosis, reading: Reading, contest: SpeedContest) -> str | None:
+    """Other tones alone seldom count, since a gearbox has those of several shafts."""
+    rpm, named = reading.rpm, set(found.faults)
+    doubt = None
+    for rival in contest.rivals:
+        if not named and rival.score < _STRONG:
+            continue
+        sign = f"the shaft's harmonics fit {rival.ratio * rpm:.0f} rpm better than {rpm:g}"
+        there = _parts_at(rival.ratio, reading)
+        # A cage's lines are the harmonics of a slow shaft, so a wrong speed often names it.
+        if there and there != named and "cage" not in there:
+            return f"{sign}, and there the verdict is {' + '.join(sorted(there))}; check --rpm"
+        if named and there != named and _is_decisive(rival, contest, named):
+            doubt = doubt or f"{sign}; check --rpm"
+    return doubt or _as_outer_race(named, reading, contest)
+
+
+def _is_decisive(rival: Rival, contest: SpeedContest, named: set[str]) -> bool:
+    """Whether a rival overturns the `named` parts, although it names none itself."""
+    far_ahead = rival.score >= max(_STRONG, _FAR_AHEAD * contest.score)
+    if "cage" in named:
+        return far_ahead or (rival.is_usual_mistake and not contest.confirmed)
+    leads = rival.score == max(other.score for other in contest.rivals)
+    # A coupling can leave only every second or third harmonic of the true speed.
+    return far_ahead and leads and rival.is_usual_mistake and rival.ratio < 1.8
+
+
+def _as_outer_race(named: set[str], reading: Reading, contest: SpeedContest) -> str | None:
+    """Damage that goes round has sidebands. A lone line may be an outer race's at another speed."""
+    if contest.confirmed or named not in ({"inner"}, {"ball"}):
+        return None
+    (part,), orders, rpm = named, reading.orders, reading.rpm
+    if has_sidebands(reading.evidence, part, orders.load_zone_order(part)):
+        return None
+    ratio = reading.evidence.families[part].order / orders.bpfo
+    if _parts_at(ratio, reading) != {"outer"}:
+        return None
+    return (
+        f"nothing confirms {rpm:g} rpm, and its {part} line has no sidebands, like that of an "
+        f"outer race at {ratio * rpm:.0f} rpm; check --rpm"
+    )
+
+
+def _parts_at(ratio: float, reading: Reading) -> set[str]:
+    samples, fs, rpm, orders, _ = reading
+    return set(judge_parts(shipped_predictor(), [samples], fs, ratio * rpm, orders)[0].faults)

@@ -1,0 +1,70 @@
+"""What may be wrong with the sensor: dead stretches, clipping, and no machine at its end."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from spallbench.deploy.diagnosing.recording import Measurement
+from spallbench.dsp.quality import (
+    clipped_samples,
+    dead_stretches,
+    has_few_levels,
+    is_only_tones,
+    share_at_rails,
+)
+from spallbench.errors import listed
+
+_NO_SIGN = "no sign of a turning machine"
+NO_MACHINE = (
+    f"{_NO_SIGN}: the signal has neither a structure's resonances nor a shaft's tones; check the "
+    "sensor, its cable and the channel"
+)
+CONSTANT_SIGNAL = f"{_NO_SIGN}: the signal is constant, as from a dead sensor"
+_MOST_CLIPPED = 0.1
+
+
+class Inspection(NamedTuple):
+    live: list[np.ndarray]  # the stretches, each (channels, length), in which no channel is dead
+    notes: list[str]
+    sensor_fault: str | None = None
+    overload: str | None = None
+
+
+def inspect(measured: Measurement) -> Inspection:
+    samples, fs = measured.samples, measured.fs
+    notes, dead = [], []
+    for name, row in zip(measured.channels, samples, strict=True):
+        if stretches := dead_stretches(row, fs):
+            times = listed(f"{start / fs:.2f} to {stop / fs:.2f} s" for start, stop in stretches)
+            notes.append(f"{_subject(name, samples)} is dead from {times}, which is not scored")
+            dead += stretches
+    live, start = [], 0
+    for first, stop in [*sorted(dead), (samples.shape[1],) * 2]:
+        if first > start:
+            live.append(samples[:, start:first])
+        start = max(start, stop)
+    if not live or not np.ptp(rows := np.hstack(live) if dead else samples, axis=1).all():
+        return Inspection([], notes, CONSTANT_SIGNAL)
+    if any(map(is_only_tones, max(live, key=np.size))):
+        return Inspection(live, notes, f"{_NO_SIGN}: the signal is pure tones, without noise")
+    # Clipping or coarse steps turn mere hum into a train of impacts.
+    if any(map(has_few_levels, rows)):
+        fault = f"{_NO_SIGN}: the signal has only a few values; check the sensor and the gain"
+        return Inspection(live, notes, fault)
+    if (share := max(map(share_at_rails, rows))) > _MOST_CLIPPED:
+        overload = f"{share:.0%} of the samples are clipped; record with less gain"
+        return Inspection(live, notes, overload=overload)
+    for name, row in zip(measured.channels, rows, strict=True):
+        if count := clipped_samples(row):
+            notes.append(
+                f"{_subject(name, samples)} is clipped in {count:,} of {len(row):,} samples"
+            )
+    return Inspection(live, notes)
+
+
+def as_sensor_fault(reason: str) -> str:
+    return f"a sensor fault is likely, as there is {reason}"
+
+
+def _subject(name: str, samples: np.ndarray) -> str:
+    return f"channel {name}" if len(samples) > 1 else "the signal"

@@ -1,0 +1,52 @@
+"""What a channel's training signals were like, so that a bundle can notice a failed sensor."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from spallbench.datasets.catalog import Catalog
+from spallbench.dsp.machine_signs import MOST_SAMPLES, MachineSigns
+from spallbench.dsp.quality import dead_stretches
+from spallbench.windows.placement import Windows
+
+_MOST_WINDOWS = 512
+_MOST_PIECES = 48  # of each class
+_SHORTEST_PIECE = 256
+_MARGIN = 1.5  # a longer recording shows more, so that a sound one seldom fails
+
+
+class Profile(NamedTuple):
+    """The fields of the same names in the manifest's `Channel`."""
+
+    level: float
+    shows_machine_from: int | None
+
+
+def profile_of(catalog: Catalog, training: Windows, window: int, channel: int) -> Profile:
+    training, samples = training.take(slice(_MOST_WINDOWS)), catalog.samples[channel]
+    starts = catalog.recordings["offset"].to_numpy()[training.row] + training.first
+    level = np.quantile([samples[start : start + window].std() for start in starts], 0.05)
+    classes = []
+    for members in catalog.recordings[np.unique(training.row)].partition_by("label"):
+        spans = members.select("offset", "length").gather_every(len(members) // _MOST_PIECES + 1)
+        recordings = [samples[at : at + min(length, MOST_SAMPLES)] for at, length in spans.rows()]
+        classes.append(np.concatenate(recordings))
+    return Profile(float(level), _shows_machine_from(classes, catalog.fs))
+
+
+def _shows_machine_from(classes: list[np.ndarray], fs: float) -> int | None:
+    """From the shortest length at which every piece of every class shows a machine."""
+    length = _SHORTEST_PIECE
+    while length <= min(MOST_SAMPLES, *map(len, classes)):
+        pieces = (
+            samples[start : start + length]
+            for samples in classes
+            for start in np.linspace(0, len(samples) - length, _MOST_PIECES, dtype=int)
+        )
+        if all(
+            MachineSigns(piece, fs).show_machine(None) or dead_stretches(piece, fs)
+            for piece in pieces
+        ):
+            return round(_MARGIN * length)
+        length = round(_MARGIN * length)
+    return None

@@ -1,5 +1,6 @@
 """From Hydra's configs to checked settings."""
 
+import shlex
 import sys
 from collections.abc import Sequence
 from contextlib import nullcontext
@@ -44,6 +45,11 @@ def use_config_dirs(runtime: RuntimeConf) -> None:
     for source in runtime.config_sources:
         if source.provider != "command-line":
             continue
+        if all(Path(source.path, name).exists() for name in ("config.yaml", "result.json")):
+            raise InputError(
+                f"{source.path} is a run folder, whose settings --config-dir would ignore. To run "
+                f"it again: spallbench rerun {shlex.quote(source.path)}"
+            )
         if source.path not in sys.path:
             sys.path.append(source.path)
         for group, option in runtime.choices.items():

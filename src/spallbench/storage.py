@@ -11,6 +11,8 @@ from typing import IO
 
 from filelock import FileLock
 
+LOCKS = ".locks"  # in every output_dir and report, so it also tells them from users' folders
+
 
 def safe_name(words: str) -> str:
     """For a file or folder on any system."""
@@ -23,8 +25,8 @@ def write_json(path: Path, value: object) -> None:
 
 def lock(root: Path, name: str) -> FileLock:
     """A lock between processes, which the system releases if its holder dies."""
-    (root / ".locks").mkdir(parents=True, exist_ok=True)
-    return FileLock(root / ".locks" / name)
+    (root / LOCKS).mkdir(parents=True, exist_ok=True)
+    return FileLock(root / LOCKS / name)
 
 
 @contextmanager

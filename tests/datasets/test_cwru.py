@@ -76,7 +76,7 @@ def test_one_signal_under_two_labels_is_refused(tmp_path):
 def test_a_truncated_file_is_named(tmp_path, size):
     task = write_cwru_pair(tmp_path)
     (tmp_path / "105.mat").write_bytes((tmp_path / "105.mat").read_bytes()[:size])
-    with pytest.raises(InputError, match=r"105\.mat is (truncated|empty)"):
+    with pytest.raises(InputError, match=r"105\.mat .*is (truncated|empty)"):
         catalog_for(*task)
 
 

@@ -1,3 +1,5 @@
+import logging
+import os
 import shutil
 
 import numpy as np
@@ -5,9 +7,9 @@ import pytest
 from scipy.io import wavfile
 
 from layouts import write_noise
-from spallbench.datasets.readers.folder import faults_named_in
+from spallbench.datasets.labels import faults_named_in
 from spallbench.errors import InputError
-from support import catalog_for, samples_of
+from support import TINY, catalog_for, command, samples_of
 
 FACTS = ["recording", "label", "bearing", "condition", "shaft_hz"]
 
@@ -171,6 +173,16 @@ def test_a_file_past_the_limit_is_refused_unread(tmp_path):
         ("not ok", None),
         ("class B", None),
         ("motor", None),
+        ("unbalance_normal_load", None),
+        ("非正常", None),
+        ("inner_ok", None),
+        ("fault or wear", None),
+        ("inner or outer", None),
+        ("outer_ring_loose", None),
+        ("OR021@6", ["outer"]),
+        ("OR_fault", ["outer"]),
+        ("rolling element defect 0.5mm", ["ball"]),
+        ("正常", []),
     ],
 )
 def test_parts_are_read_from_labels_only_where_they_are_named(label, parts):
@@ -191,3 +203,77 @@ def test_a_bearing_type_or_the_two_races_give_all_fault_orders(tmp_path, orders)
 def test_an_unknown_bearing_is_explained(tmp_path, orders, message):
     with pytest.raises(InputError, match=message):
         catalog_for(*write_noise(tmp_path, "good/a.npy", "inner/a.npy"), f"data.orders={orders}")
+
+
+def test_the_user_can_say_what_a_label_means_and_each_reading_is_printed(tmp_path, caplog):
+    task = write_noise(tmp_path, "K001/a.npy", "KA04/a.npy", "inner/a.npy", "inner_ok/a.npy")
+    with caplog.at_level(logging.INFO):
+        catalog = catalog_for(*task, "+data.faults={healthy:k001,outer:KA04,ball:[KA04]}")
+    assert catalog.signals["faults"].to_list() == [[], ["outer", "ball"], ["inner"], None]
+    assert "K001 = healthy, KA04 = outer+ball, inner = inner, inner_ok = unknown" in caplog.text
+    with pytest.raises(InputError, match="Did you mean K001"):
+        catalog_for(*task, "+data.faults.healthy=K01")
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "gbk", "cp1252"])
+def test_a_manifest_in_excels_encodings(tmp_path, encoding):
+    label = "Außenring" if encoding == "cp1252" else "内圈"
+    task = write_noise(tmp_path, "a.npy", "b.npy")
+    text = f"file,label,condition\na.npy,{label},light load\nb.npy,healthy,heavy load\n"
+    (tmp_path / "manifest.csv").write_bytes(text.encode(encoding))
+    assert catalog_for(*task).classes == [label, "healthy"]
+
+
+@pytest.mark.parametrize("manifest", ["", "file,label,rate\na/x.wav,a,48000\nb/x.wav,b,48000\n"])
+def test_two_recorders_of_one_machine_look_alike_whatever_rate_is_given(tmp_path, manifest):
+    for label, fs in (("a", 48_000), ("b", 48_828)):
+        (tmp_path / label).mkdir()
+        tone = np.sin(2 * np.pi * 3000 * np.arange(fs) / fs)
+        wavfile.write(tmp_path / label / "x.wav", fs, tone)
+    if manifest:
+        (tmp_path / "manifest.csv").write_text(manifest)
+    catalog = catalog_for("data=folder", f"data.root={tmp_path}", "data.fs=48000")
+    a, b = (samples_of(catalog, f"{label}/x.wav")[0, 500:1500] for label in "ab")
+    np.testing.assert_allclose(a, b, atol=1e-3)
+
+
+def test_a_class_that_cannot_be_read_is_an_error(tmp_path, monkeypatch):
+    task, scandir = write_noise(tmp_path, "a/1.npy", "b/1.npy", "c/1.npy"), os.scandir
+
+    def without_permission(path):  # no mode bit stops root
+        if str(path) == str(tmp_path / "c"):
+            raise PermissionError(13, "Permission denied", path)
+        return scandir(path)
+
+    monkeypatch.setattr(os, "scandir", without_permission)
+    with pytest.raises(InputError, match=r"c cannot be read\. Give yourself permission"):
+        catalog_for(*task)
+
+
+@pytest.mark.parametrize(("target", "message"), [("b", "one folder"), ("gone", "not there")])
+def test_a_class_that_links_to_another_or_to_nothing_is_an_error(tmp_path, target, message):
+    task = write_noise(tmp_path, "a/day1/1.npy", "b/1.npy")
+    (tmp_path / "a" / "latest").symlink_to("day1")
+    assert catalog_for(*task).recordings.height == 2
+    (tmp_path / "c").symlink_to(target)
+    with pytest.raises(InputError, match=message):
+        catalog_for(*task)
+
+
+@pytest.mark.parametrize("output_dir", ["multirun_outputs", ".", "results/today"])
+def test_the_output_never_becomes_a_class(tmp_path, monkeypatch, output_dir):
+    monkeypatch.chdir(tmp_path)
+    task = [*write_noise(tmp_path, "a/1.npy", "b/1.npy"), "data.root=."]
+    done = command("train", *task, *TINY, "logger=csv", f"output_dir={output_dir}")
+    assert done.returncode == 0, done.stderr
+    assert command("report", output_dir).returncode == 0
+    assert catalog_for(*task).classes == ["a", "b"]
+
+
+def test_too_many_samples_are_refused_from_the_header(tmp_path):
+    task = write_noise(tmp_path, "a/1.npy", "b/1.npy")
+    wavfile.write(path := tmp_path / "a" / "long.wav", 12_000, np.arange(100, dtype=np.int16))
+    with path.open("ab") as file:
+        file.truncate(19 * 10**8)
+    with pytest.raises(InputError, match="the limit is 250,000,000"):
+        catalog_for(*task)

@@ -66,6 +66,7 @@ LABVIEW = (
     "***End_of_Header***\t\t\nX_Value\tAcc\tComment\n"
 )
 WITH_RATE = {
+    "rate_on_top.txt": text("{x}", "Sample rate\n48000\nacc\n"),
     "time.csv": text("{t:.9f},{x}", "time,acc\n"),
     "rounded_time.csv": text("{t:.5f},{x}", "Time [s],acc\n"),
     "no_header.csv": text("{t},{x}"),
@@ -103,7 +104,6 @@ WITHOUT_RATE = {
     "counter.csv": text("{n}\t{x}"),
     "pandas.csv": lambda path, x: pd.DataFrame(x).to_csv(path),
     "pandas_no_index.csv": lambda path, x: pd.DataFrame(x).to_csv(path, index=False),
-    "rate_on_top.txt": text("{x}", "Sample rate\n48000\nacc\n"),
     "warming_up.csv": text("{x},{t}", "acc,temp\n"),
     "minutes.csv": text("{t},{x}", "Time (min),acc\n"),
     "vector.npy": np.save,
@@ -154,7 +154,7 @@ def test_a_gap_that_pandas_wrote_into_one_column_is_not_skipped(tmp_path):
 
 def test_a_pickle_is_not_loaded(tmp_path):
     np.save(tmp_path / "a.npy", np.array([{}, {}]))
-    with pytest.raises(InputError, match="allow_pickle"):
+    with pytest.raises(InputError, match="Python objects"):
         read(tmp_path / "a.npy")
 
 

@@ -36,12 +36,6 @@ def test_models_that_met_other_files_or_sizes_do_not_look_alike():
     assert "split.train_size" in compare([run("split=random"), run("split.train_size=10")]).columns
 
 
-def test_a_run_from_before_a_setting_existed_has_its_default():
-    older = run("seed=1")
-    del older.config["transfer"]
-    assert sizes(compare([run(), older])) == {(): 2}
-
-
 def test_noise_that_all_runs_share_is_named():
     runs = [run(f"model={model}", "noise.snr_db=-4") for model in ("cnn1d", "wdcnn")]
     assert compare(runs).setting == "data=synthetic (simulated), split=time, noise.snr_db=-4"

@@ -18,6 +18,8 @@ from spallbench.storage import safe_name
 def run(options: Namespace) -> int:
     if options.plot and options.plot.suffix.lower() not in FIGURE_SUFFIXES:
         raise InputError(f"--plot takes a file that ends in {', '.join(FIGURE_SUFFIXES)}.")
+    if options.plot and options.plot.exists():
+        raise InputError(f"{options.plot} exists. Choose another --plot, or delete that file.")
     as_run = any(word.startswith("split.healthy_until=") for word in options.task)
     settings = compose_settings(["model=rms"] * as_run + options.task)
     data = settings.data

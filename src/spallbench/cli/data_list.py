@@ -9,8 +9,9 @@ import yaml
 from hydra.utils import get_class
 
 from spallbench.datasets.locations import data_home
-from spallbench.datasets.reader import About, Reader, files_under
+from spallbench.datasets.reader import About, Reader
 from spallbench.datasets.readers import library
+from spallbench.datasets.walking import files_under
 from spallbench.errors import InputError, suggest
 
 

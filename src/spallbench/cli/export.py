@@ -6,14 +6,13 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from spallbench.cli.choosing import one_run
 from spallbench.cli.failures import reporting_failures
 from spallbench.cli.messages import show_notes
 from spallbench.deploy.bundles.archive import SUFFIX, packed
 from spallbench.deploy.exporting.options import Compression
-from spallbench.errors import InputError, listed
-from spallbench.runs.finished import fold_numbers, open_fold, open_run
-from spallbench.runs.folder import Run, defining_settings
-from spallbench.settings import flatten
+from spallbench.errors import InputError
+from spallbench.runs.finished import fold_numbers, open_fold
 from spallbench.storage import replace_bytes
 
 if TYPE_CHECKING:
@@ -30,7 +29,7 @@ def main() -> None:
 
 
 def _run(options: argparse.Namespace) -> None:
-    run = _only([open_run(folder) for folder in options.run])
+    run = one_run(options.run)
     finished = open_fold(run, options.fold, "--fold ")
     compression = Compression(options.prune, options.fine_tune, options.precision, options.fuse)
     compression.check(finished.settings.model)
@@ -67,22 +66,6 @@ def _run(options: argparse.Namespace) -> None:
     else:
         _print_table(figures, simulated)
         print(f"Bundle: {path}")
-
-
-def _only(runs: list[Run]) -> Run:
-    """A wildcard may match several, whose folders differ by a hash alone."""
-    if len(runs) == 1:
-        return runs[0]
-    settings = [flatten(defining_settings(run.config)) for run in runs]
-    lines = ["Export takes one run. Choose from:"]
-    for run, own in zip(runs, settings, strict=True):
-        differing = [
-            key for key in own if any(other.get(key, own[key]) != own[key] for other in settings)
-        ]
-        lines.append(
-            f"  {run.folder}  {listed((f'{key}={json.dumps(own[key])}' for key in differing), 6)}"
-        )
-    raise InputError("\n".join(lines))
 
 
 def _print_table(figures: "list[Figures]", simulated: bool) -> None:

@@ -23,7 +23,11 @@ class Outcome(NamedTuple):
 
 
 def single_job(config: DictConfig) -> None:
-    if not (folder := _attempt(_settings_of(config), None).folder):
+    show_job(_settings_of(config))
+
+
+def show_job(settings: Settings) -> None:
+    if not (folder := _attempt(settings, None).folder):
         sys.exit(1)
     from spallbench.report.terminal import print_comparison, print_details
     from spallbench.runs.folder import read_run

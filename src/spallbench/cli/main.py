@@ -5,17 +5,22 @@ import sys
 from importlib import import_module
 from importlib.metadata import version
 
+from spallbench.cli.streams import escape_what_cannot_be_encoded
+
 _COMMANDS = {
     "train": "train and score models; -m runs a sweep",
+    "rerun": "run a finished job again, with its stored settings",
     "report": "compare finished runs: a dashboard, tables and figures",
     "tune": "search a model's settings on validation scores",
     "export": "write a run's model as a bundle, optionally compressed",
     "diagnose": "say what is wrong with the bearing in a recording",
     "data": "list, fetch and check data sets",
+    "cache": "show or clear the cache of recordings",
 }
 
 
 def main() -> None:
+    escape_what_cannot_be_encoded()
     parser = argparse.ArgumentParser(
         prog="spallbench", description="Rolling-bearing fault diagnosis benchmarks."
     )

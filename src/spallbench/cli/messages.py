@@ -17,6 +17,7 @@ from spallbench.errors import InputError, suggest
 from spallbench.settings import flatten
 
 CONFIG_ERRORS = (HydraException, OmegaConfBaseException, YAMLError)
+_OF_DATA = ("spallbench.datasets", "spallbench.splits")  # each job would repeat their notes
 _GROUPS = ("data", "model", "split", "trainer", "logger", "experiment")
 
 
@@ -30,7 +31,7 @@ class _CurrentStderr(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         if (note := record.getMessage()) not in self._said_of_data:
             print(f"  {note}", file=sys.stderr)
-        if record.name.startswith("spallbench.datasets"):  # which each job of a sweep would repeat
+        if record.name.startswith(_OF_DATA):
             self._said_of_data.add(note)
 
 

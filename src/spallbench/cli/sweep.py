@@ -13,7 +13,7 @@ from spallbench.cli.job import Outcome, launched_job, sweep_job
 from spallbench.cli.messages import explain, print_error
 from spallbench.errors import Declined, InputError
 from spallbench.report.plan import write_plan
-from spallbench.sweeps.launching import launch, launch_order, needs_launcher
+from spallbench.sweeps.launching import is_remote, launch, launch_order, needs_launcher
 from spallbench.sweeps.planning import Jobs, PlannedJob, plan_sweep
 
 
@@ -22,7 +22,7 @@ def run_sweep(context: HydraContext, config: DictConfig, arguments: list[str]) -
     # Only now, so that a mistake in the command line is reported without waiting for it.
     from spallbench.cli.sweep_summary import summarise
 
-    outcomes = _checked(jobs)
+    outcomes = _checked(jobs, is_remote(config))
     folder = Path(next(iter(jobs.values())).settings.output_dir, "reports", plan.name)
     write_plan(folder, plan)
 
@@ -34,11 +34,11 @@ def run_sweep(context: HydraContext, config: DictConfig, arguments: list[str]) -
     summarise(plan, jobs, outcomes, folder)
 
 
-def _checked(jobs: Jobs) -> dict[str, Outcome]:
+def _checked(jobs: Jobs, remote: bool) -> dict[str, Outcome]:
     """The jobs that are finished. If any other has a mistake, none starts."""
     from spallbench.sweeps.checking import Checker
 
-    checker, finished = Checker(), {}
+    checker, finished = Checker(remote), {}
     logging.getLogger("spallbench").setLevel(logging.ERROR)  # each job gives its own notes
     for name, (overrides, settings) in jobs.items():
         try:

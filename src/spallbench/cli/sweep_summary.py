@@ -5,7 +5,7 @@ from pathlib import Path
 
 from spallbench.cli.job import Outcome
 from spallbench.cli.messages import print_error
-from spallbench.report.collecting import Collection
+from spallbench.report.collecting import Collection, readable
 from spallbench.report.detectors import print_alarms
 from spallbench.report.experiment import experiment_tables, tabled_runs
 from spallbench.report.plan import Plan
@@ -13,7 +13,7 @@ from spallbench.report.table import as_records
 from spallbench.report.terminal import print_comparison, print_details, print_table
 from spallbench.report.writing import PAGE, is_current, write_report
 from spallbench.runs.building import build
-from spallbench.runs.folder import read_run, run_folder
+from spallbench.runs.folder import read_run, run_folder, superseded_runs
 from spallbench.settings import Settings
 from spallbench.sweeps.planning import Jobs
 
@@ -22,7 +22,9 @@ def summarise(plan: Plan, jobs: Jobs, outcomes: dict[str, Outcome], folder: Path
     runs = [read_run(done) for name in jobs if (done := outcomes[name].folder)]
     records = [Path(f"{run_folder(job.settings)}-{outcomes[n].status}") for n, job in jobs.items()]
     failures = [read_run(record) for record in records if record.exists()]
-    _report(Collection(runs, failures, [plan], []), folder, next(iter(jobs.values())).settings)
+    earlier = superseded_runs(folder.parent.parent, {run.folder.name for run in runs})
+    found = Collection(runs, failures, [plan], [], list(readable(read_run, earlier, []).values()))
+    _report(found, folder, next(iter(jobs.values())).settings)
     _exit_on_failures(jobs, outcomes)
 
 

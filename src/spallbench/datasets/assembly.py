@@ -12,7 +12,7 @@ from spallbench.datasets.catalog import SIGNAL_SCHEMA, Catalog
 from spallbench.datasets.overlaps import Overlap, common_timelines, find_overlaps
 from spallbench.datasets.parallel import in_parallel
 from spallbench.datasets.reader import Recording
-from spallbench.datasets.sources import Entry, Source
+from spallbench.datasets.sources import LARGE_FILE_BYTES, Entry, Source
 from spallbench.digests import digest
 from spallbench.dsp.resampling import resampled_length, to_common_rate
 from spallbench.errors import InputError, listed
@@ -39,16 +39,20 @@ def assemble(loaded: Sequence[Loaded], classes: list[str], resample_to: float | 
 
     def prepare(which: tuple[int, Loaded]) -> np.ndarray:
         channel, item = which
-        return to_common_rate(cache.samples(item.entry.key, channels)[channel], item.entry.fs, fs)
+        return to_common_rate(item.source.samples(item.entry)[channel], item.entry.fs, fs)
 
-    def describe() -> dict[str, Any]:
-        samples = np.asarray(cache.samples(key, channels))
-        spans = pairwise(offsets)
-        return {"overlaps": find_overlaps([row for a, b in spans for row in samples[:, a:b]])}
+    def describe(samples: np.ndarray) -> dict[str, Any]:
+        rows, spans = np.asarray(samples).reshape(channels, -1), pairwise(offsets)
+        return {"overlaps": find_overlaps([row for a, b in spans for row in rows[:, a:b]])}
 
     # The low-pass alone is so quick that threads only get in each other's way.
-    each = in_parallel if any(item.entry.fs != fs for item in loaded) else map
-    facts = cache.once(key, lambda: each(prepare, product(range(channels), loaded)), describe)
+    resampled = any(item.entry.fs != fs for item in loaded)
+    each = in_parallel if resampled and 4 * max(lengths) < LARGE_FILE_BYTES else map
+    parts = product(range(channels), loaded)
+    samples, facts, is_new = cache.once(key, lambda: each(prepare, parts), describe)
+    if is_new:
+        cache.succeed(_task_of(loaded), key)
+        cache.trim(cache.limit, {key, *(item.entry.key for item in loaded)})
     overlaps = [Overlap(*overlap) for overlap in facts["overlaps"]]
     between = [Overlap(a // channels, b // channels, lag) for a, b, lag in overlaps]
     if shared := [(a, b) for a, b, _ in between if a != b]:
@@ -69,7 +73,33 @@ def assemble(loaded: Sequence[Loaded], classes: list[str], resample_to: float | 
         for row in _signal_rows(item)
     ]
     table = pl.DataFrame(rows, schema=SIGNAL_SCHEMA)
-    return Catalog(table, cache.samples(key, channels), classes, overlaps=overlaps)
+    return Catalog(
+        table,
+        samples.reshape(channels, -1),
+        classes,
+        overlaps=overlaps,
+        dead=_at_common_rate(loaded, fs, "dead"),
+        clipped={i.recording.name: sum(i.entry.clipped) for i in loaded if any(i.entry.clipped)},
+        repeats=_at_common_rate(loaded, fs, "repeats"),
+        unstated_bearings={i.recording.bearing for i in loaded if not i.recording.bearing_stated},
+    )
+
+
+def _task_of(loaded: Sequence[Loaded]) -> str:
+    """What stays the same when a folder gains files, or its files are edited."""
+    choice = {"root", "select", "classes", "label", "simulated", "simulation", "resample_to"}
+    sources = dict.fromkeys(item.source for item in loaded)
+    return digest([[own.reading, own.data.model_dump(include=choice)] for own in sources])
+
+
+def _at_common_rate(loaded: Sequence[Loaded], fs: float, fact: str) -> dict[str, list[list[int]]]:
+    return {
+        item.recording.name: [
+            [resampled_length(n, item.entry.fs, fs) for n in own] for own in found
+        ]
+        for item in loaded
+        if (found := getattr(item.entry, fact))
+    }
 
 
 def _common_rate(loaded: Sequence[Loaded], resample_to: float | None) -> float:

@@ -1,73 +1,168 @@
 """Float32 arrays on disk, keyed by what they were made from, and safe under parallel jobs."""
 
 import json
+import math
 import os
-from collections.abc import Callable, Iterable
+import re
+import time
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import platformdirs
+import xxhash
 
 from spallbench.digests import digest, file_digest
+from spallbench.errors import InputError
 from spallbench.storage import lock, replace_bytes, replacing
 
 Facts = dict[str, Any]
+DEFAULT_LIMIT_GB = 20
 _QUICK_TO_HASH = 1 << 20
+# The user chooses the folder, so nothing else in it is ever deleted.
+_OWN_FILE = re.compile(r"([0-9a-f]{32})\.(f32|json)|\.[0-9a-f]{32}|vega-[\w.]+\.js")
+_DRAFT_SECONDS = 3600  # an older draft is of a killed job
+
+
+class Stored(NamedTuple):
+    """The files of one key."""
+
+    files: list[Path]
+    size: int
+    used: float
 
 
 class Cache:
-    """An entry is `<key>.f32`, raw samples, and `<key>.json`, which is written last."""
+    """An entry is `<key>.f32`, raw samples, and `<key>.json`, which is written last.
+
+    Each carries a checksum, and a damaged entry counts as absent.
+    """
 
     def __init__(self) -> None:
         chosen = os.environ.get("SPALLBENCH_CACHE")
         self.root = Path(chosen or platformdirs.user_cache_path("spallbench")).expanduser()
         self.root.mkdir(parents=True, exist_ok=True)
 
+    @property
+    def limit(self) -> float:
+        """In bytes."""
+        stated = os.environ.get("SPALLBENCH_CACHE_GB") or DEFAULT_LIMIT_GB
+        with suppress(ValueError):
+            if 0 <= float(stated) < math.inf:
+                return 1e9 * float(stated)
+        raise InputError(f"SPALLBENCH_CACHE_GB={stated} is not valid. Give a number, such as 20.")
+
     def file_digest(self, path: Path) -> str:
         """Hashing gigabytes for each job is slow, so a digest holds until the file is touched."""
-        stat = path.stat()
-        if stat.st_size < _QUICK_TO_HASH:
+        if path.stat().st_size < _QUICK_TO_HASH:
             return file_digest(path)
-        state = [str(path), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino]
-        key = digest(state)
-        facts = self.facts(key) or self.store(key, [], {"digest": file_digest(path)})
+        key = digest([str(path), _state(path)])
+        facts = self.facts(key) or self.store(key, [], lambda: {"digest": file_digest(path)})
         return facts["digest"]
 
     def facts(self, key: str) -> Facts | None:
         """None if the entry is absent or damaged."""
-        with suppress(OSError, ValueError):
-            facts = json.loads((self.root / f"{key}.json").read_bytes())
-            if not facts["bytes"] or facts["bytes"] == (self.root / f"{key}.f32").stat().st_size:
+        file = self.root / f"{key}.json"
+        with suppress(OSError, ValueError, TypeError):
+            facts, checksum = json.loads(file.read_bytes())
+            if checksum == digest([key, facts]):
+                with suppress(OSError):
+                    os.utime(file)  # the time of its last use
                 return facts
         return None
 
-    def store(self, key: str, blocks: Iterable[np.ndarray], facts: Facts) -> Facts:
-        size = self._write(key, blocks) if blocks else 0
-        return self._describe(key, {**facts, "bytes": size})
+    def samples(self, key: str) -> np.ndarray | None:
+        """Memory-mapped; None if they are absent or damaged."""
+        file = self.root / f"{key}.f32"
+        with suppress(OSError):
+            if (facts := self.facts(key)) and facts["checksum"] == _checksum(file, _state(file)):
+                return np.memmap(file, np.float32, mode="r")
+        return None
+
+    def store(self, key: str, blocks: Iterable[np.ndarray], describe: Callable[[], Facts]) -> Facts:
+        hasher = xxhash.xxh3_128()
+        if blocks:
+            # Plain writes: a full disk raises an error here, but kills a writer of mapped memory.
+            with replacing(self.root / f"{key}.f32") as file:
+                for block in blocks:
+                    content = np.ascontiguousarray(block, np.float32).data
+                    hasher.update(content)
+                    file.write(content)
+        facts = {**describe(), "checksum": hasher.hexdigest()}
+        replace_bytes(self.root / f"{key}.json", json.dumps([facts, digest([key, facts])]).encode())
+        return facts
 
     def once(
-        self, key: str, blocks: Callable[[], Iterable[np.ndarray]], describe: Callable[[], Facts]
-    ) -> Facts:
-        """For large entries: parallel jobs wait for one of them to make it."""
-        if facts := self.facts(key):
-            return facts
-        with lock(self.root, key):
-            if facts := self.facts(key):
-                return facts
-            size = self._write(key, blocks())
-            return self._describe(key, {**describe(), "bytes": size})
+        self,
+        key: str,
+        blocks: Callable[[], Iterable[np.ndarray]],
+        describe: Callable[[np.ndarray], Facts],
+    ) -> tuple[np.ndarray, Facts, bool]:
+        """A large entry's samples and facts, and whether it is new. Parallel jobs make it once."""
+        with lock(self.root, key[:2]):
+            if (samples := self.samples(key)) is not None and (facts := self.facts(key)):
+                return samples, facts, False
+            made: list[np.ndarray] = []
 
-    def samples(self, key: str, channels: int) -> np.ndarray:
-        """(channels, length), memory-mapped."""
-        return np.memmap(self.root / f"{key}.f32", np.float32, mode="r").reshape(channels, -1)
+            def described() -> Facts:
+                made.append(np.memmap(self.root / f"{key}.f32", np.float32, mode="r"))
+                return describe(made[0])
 
-    def _write(self, key: str, blocks: Iterable[np.ndarray]) -> int:
-        # Plain writes: a full disk raises an error here, but kills a writer of mapped memory.
-        with replacing(self.root / f"{key}.f32") as file:
-            return sum(file.write(np.ascontiguousarray(b, np.float32).data) for b in blocks)
+            facts = self.store(key, blocks(), described)
+            return made[0], facts, True
 
-    def _describe(self, key: str, facts: Facts) -> Facts:
-        replace_bytes(self.root / f"{key}.json", json.dumps(facts).encode())
-        return facts
+    def succeed(self, slot: str, key: str) -> None:
+        """`key` takes the place of the entry that was last made for the same purpose."""
+        if (before := self.facts(slot)) and before["key"] != key:
+            _delete(self.root / f"{before['key']}.{ending}" for ending in ("json", "f32"))
+        self.store(slot, [], lambda: {"key": key})
+
+    def contents(self) -> dict[str, Stored]:
+        found = defaultdict(list)
+        with os.scandir(self.root) as entries:
+            for entry in entries:
+                if match := _OWN_FILE.fullmatch(entry.name):
+                    with suppress(FileNotFoundError):
+                        found[match[1] or entry.name].append((Path(entry), entry.stat()))
+        return {
+            key: Stored(
+                [file for file, _ in own],
+                sum(stat.st_size for _, stat in own),
+                max(stat.st_mtime for _, stat in own),
+            )
+            for key, own in found.items()
+        }
+
+    def trim(self, limit: float, needed: Collection[str] = ()) -> None:
+        """Deletes what has not been used for longest, until the rest is within `limit` bytes."""
+        contents = self.contents()
+        excess = sum(stored.size for stored in contents.values()) - limit
+        for key, stored in sorted(contents.items(), key=lambda item: item[1].used):
+            if key.startswith("."):
+                unwanted = time.time() - stored.used > _DRAFT_SECONDS
+            else:
+                unwanted = excess > 0 and key not in needed
+            if unwanted:
+                _delete(stored.files)
+                excess -= stored.size
+
+
+def _delete(files: Iterable[Path]) -> None:
+    for file in files:
+        with suppress(OSError):  # Windows keeps a file that another job has mapped
+            file.unlink()
+
+
+def _state(path: Path) -> tuple[int, ...]:
+    stat = path.stat()
+    return stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino
+
+
+@lru_cache(maxsize=64)
+def _checksum(file: Path, state: tuple[int, ...]) -> str:
+    """The jobs of a sweep read the same file, which is checked once unless it is touched."""
+    return file_digest(file)

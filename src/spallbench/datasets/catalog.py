@@ -59,7 +59,13 @@ class Catalog:
     overlaps: list[Overlap] = field(default_factory=list)  # between rows of `signals`
     life_marks: LifeMarks | None = None  # only where the recordings are a run's snapshots, in order
     run_positions: dict[str, list[float]] = field(default_factory=dict)  # of unused snapshots too
+    listed: list[str] = field(default_factory=list)  # all that were selected, also those left out
     constant: list[str] = field(default_factory=list)  # snapshots that were left out as such
+    clipped: dict[str, int] = field(default_factory=dict)  # samples, by recording
+    # By recording: (first, end) of each dead stretch, and each `Repeat` of its own samples.
+    dead: dict[str, list[list[int]]] = field(default_factory=dict)
+    repeats: dict[str, list[list[int]]] = field(default_factory=dict)
+    unstated_bearings: set[str] = field(default_factory=set)  # named after their class instead
 
     @property
     def fs(self) -> float:

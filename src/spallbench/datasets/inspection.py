@@ -1,8 +1,6 @@
 """What is wrong with a task's signals, and how much their amplitude gives away."""
 
-from collections import defaultdict
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 
@@ -11,18 +9,18 @@ from spallbench.datasets.catalog import Catalog
 from spallbench.datasets.loading import truncated
 from spallbench.datasets.parallel import in_parallel
 from spallbench.datasets.reader import Recording
+from spallbench.datasets.screening import (
+    classes_without_machine,
+    describe_clipping,
+    describe_dead,
+    describe_repeats,
+    with_dead_marked,
+)
 from spallbench.datasets.selection import Selection
-from spallbench.dsp.quality import DEAD_BELOW
 from spallbench.errors import ConstantSignal, InputError
 
 AMPLITUDE_WINDOW = 1024
-_TAIL = 10  # distinct values
 _UNLABELLED = "(no label)"
-
-
-class Level(NamedTuple):
-    rms: float
-    clipped: int
 
 
 @dataclass(frozen=True)
@@ -34,6 +32,7 @@ class Inspection:
     duplicates: list[str]
     dead: list[str]
     clipped: list[str]
+    classes_without_machine: list[str]
     amplitude_accuracy: float | None
 
 
@@ -55,7 +54,7 @@ def inspect(selection: Selection, as_run: bool = False) -> Inspection:
     unreadable = [result for result in results if isinstance(result, str)]
     unreadable += truncated(loaded)
     if not loaded:
-        return Inspection(selection, [], None, unreadable, [], [], [], None)
+        return Inspection(selection, [], None, unreadable, [], [], [], [], None)
 
     labels = {item.label for item in loaded}
     classes = [name for name in (*selection.classes, _UNLABELLED) if name in labels]
@@ -67,22 +66,23 @@ def inspect(selection: Selection, as_run: bool = False) -> Inspection:
     catalog = assemble(numbered, classes, source.data.resample_to)
     signals = [(item, index) for item in loaded for index in range(len(source.channels))]
     names = [_name(item, index) for item, index in signals]
-    levels = list(in_parallel(lambda signal: _level(raw_samples(*signal)), signals))
-    peers = defaultdict(list)
-    for (item, index), level in zip(signals, levels, strict=True):
-        peers[item.recording.bearing, index].append(level.rms)
-    usual = {key: float(np.median(values)) for key, values in peers.items()}
     dead = [
-        f"{name}: RMS {level.rms:.2g}, against {median:.2g} in its bearing's other recordings"
-        for name, (item, index), level in zip(names, signals, levels, strict=True)
-        if level.rms < DEAD_BELOW * (median := usual[item.recording.bearing, index])
+        f"{source.origin(item.recording)}: {flaw}"
+        for item in with_dead_marked(loaded)
+        if (flaw := describe_dead(item))
     ]
     clipped = [
-        f"{name}: {level.clipped:,} samples at the limit"
-        for name, level in zip(names, levels, strict=True)
-        if level.clipped
+        f"{source.origin(item.recording)}: {flaw}"
+        for item in loaded
+        if (flaw := describe_clipping(item))
     ]
+    silent = [] if as_run or source.data.simulated else classes_without_machine(loaded)
     duplicates = [f"{names[a]} and {names[b]}" for a, b in _duplicate_pairs(catalog)]
+    duplicates += [
+        f"{source.origin(item.recording)}: {flaw}"
+        for item in loaded
+        if (flaw := describe_repeats(item))
+    ]
     accuracy = amplitude_accuracy(catalog, selection.classes)
     return Inspection(
         selection,
@@ -92,13 +92,14 @@ def inspect(selection: Selection, as_run: bool = False) -> Inspection:
         duplicates,
         sorted(constant) + dead,
         clipped,
+        silent,
         accuracy,
     )
 
 
 def raw_samples(item: Loaded, channel: int) -> np.ndarray:
     """As read, before resampling and the low-pass."""
-    return np.array(item.source.cache.samples(item.entry.key, len(item.entry.digests))[channel])
+    return np.array(item.source.samples(item.entry)[channel])
 
 
 def amplitude_accuracy(catalog: Catalog, classes: list[str]) -> float | None:
@@ -137,21 +138,6 @@ def _name(item: Loaded, channel: int) -> str:
     source = item.source
     name = source.origin(item.recording, source.channels[channel : channel + 1])
     return f"{name} ({source.channels[channel]})" if len(source.channels) > 1 else name
-
-
-def _level(samples: np.ndarray) -> Level:
-    """Clipped means more ties at the extremes than a converter's steps would cause by chance."""
-    values, counts = np.unique(samples, return_counts=True)
-    if len(values) < 2 * _TAIL:
-        return Level(float(samples.std()), 0)
-    tail_gap = (values[-1] - values[-_TAIL] + values[_TAIL - 1] - values[0]) / (2 * (_TAIL - 1))
-    tie_chance = float(np.diff(values).min() / tail_gap)
-    symmetric = abs(values[0] + values[-1]) < 1e-3 * values[-1]
-    ties = int(counts[0] + counts[-1] - 2 + symmetric)
-    piled_up = any(counts[end] > 10 + 3 * counts[inner] for end, inner in ((0, 1), (-1, -2)))
-    if not piled_up and (ties < 2 or tie_chance**ties > 1e-4):
-        return Level(float(samples.std()), 0)
-    return Level(float(samples.std()), int(sum(n for n in counts[[0, -1]] if n > 1 or symmetric)))
 
 
 def _duplicate_pairs(catalog: Catalog) -> list[tuple[int, int]]:

@@ -1,12 +1,12 @@
 """The catalog of `split=life`: a run's snapshots in order, or healthy and faulty recordings."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from spallbench.datasets.assembly import Loaded, assemble
 from spallbench.datasets.catalog import Catalog
-from spallbench.datasets.loading import load, without_copies
+from spallbench.datasets.loading import load, say_flaws, without_copies
 from spallbench.datasets.positions import positions
 from spallbench.datasets.reader import Reader, Recording
 from spallbench.datasets.selection import Selection, select
@@ -17,19 +17,26 @@ _UNLABELLED = "unlabelled"
 _NEEDS_A_HEALTHY_START = (
     "split=life learns from healthy running. For a folder of snapshots, say how long that lasts: "
     "split.healthy_until=<a file's name>, or a fraction such as 0.3. Or provide a class named "
-    "healthy."
+    "healthy, or say which is with +data.faults.healthy=LABEL."
 )
 
 
-def load_life(reader: Reader, data: DataSettings, as_run: bool, progress_bar: bool) -> Catalog:
+def load_life(
+    reader: Reader,
+    data: DataSettings,
+    as_run: bool,
+    progress_bar: bool,
+    only: Collection[str] | None = None,
+) -> Catalog:
     """`as_run` takes the recordings as snapshots in time, whatever their labels."""
     as_run = as_run or reader.runs_to_failure
-    selection = _snapshots(reader, data) if as_run else _healthy_and_faulty(reader, data)
+    selection = (_snapshots if as_run else _healthy_and_faulty)(reader, data, only)
     constant: list[str] = []
     loaded, copies = without_copies(load(selection, progress_bar, constant))
     if not loaded:
         raise InputError("The selection leaves no live recording. Check data.root and data.select.")
     loaded = [item._replace(label=item.label or _UNLABELLED) for item in loaded]
+    say_flaws(loaded)
     classes = list(dict.fromkeys(item.label for item in loaded))
     marks = reader.life_marks(selection.recordings, selection.source.channels) if as_run else None
     positions = defaultdict(list)
@@ -42,6 +49,7 @@ def load_life(reader: Reader, data: DataSettings, as_run: bool, progress_bar: bo
         missing=selection.missing,
         skipped_copies=copies,
         constant=constant,
+        listed=selection.names,
         life_marks=marks,
         run_positions=dict(positions),
     )
@@ -57,10 +65,10 @@ def _require_one_rate(loaded: Sequence[Loaded], data: DataSettings) -> None:
         )
 
 
-def _snapshots(reader: Reader, data: DataSettings) -> Selection:
+def _snapshots(reader: Reader, data: DataSettings, only: Collection[str] | None) -> Selection:
     if data.classes:
         raise InputError("A run is scored on all its snapshots. Set data.classes=null.")
-    selection, runs = select(reader, data, snapshots=True), defaultdict(list)
+    selection, runs = select(reader, data, snapshots=True, only=only), defaultdict(list)
     for recording in selection.recordings:
         runs[recording.bearing].append(recording)
     return replace(selection, recordings=[r for run in runs.values() for r in _in_order(run)])
@@ -76,9 +84,11 @@ def _in_order(run: Sequence[Recording]) -> list[Recording]:
     return sorted(run, key=lambda recording: recording.position or 0)
 
 
-def _healthy_and_faulty(reader: Reader, data: DataSettings) -> Selection:
+def _healthy_and_faulty(
+    reader: Reader, data: DataSettings, only: Collection[str] | None
+) -> Selection:
     try:
-        selection = select(reader, data)
+        selection = select(reader, data, only=only)
     except InputError as error:
         if reader.sensors:
             raise

@@ -2,27 +2,68 @@
 
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 from spallbench.datasets.assembly import Loaded, assemble
 from spallbench.datasets.catalog import Catalog
 from spallbench.datasets.parallel import in_parallel
 from spallbench.datasets.reader import Reader, Recording
+from spallbench.datasets.screening import (
+    classes_without_machine,
+    describe_clipping,
+    describe_dead,
+    describe_repeats,
+    with_dead_marked,
+)
 from spallbench.datasets.selection import Selection, select
 from spallbench.datasets.sources import Entry
+from spallbench.datasets.task import readings
 from spallbench.errors import ConstantSignal, InputError, listed
 from spallbench.settings import DataSettings
 
 log = logging.getLogger(__name__)
 
+_MOST_NOTES = 5
+_NOTABLY = 0.001  # of the samples; `data check` also names less clipping
 
-def load_catalog(reader: Reader, data: DataSettings, progress_bar: bool = False) -> Catalog:
-    selection = select(reader, data)
+
+def load_catalog(
+    reader: Reader,
+    data: DataSettings,
+    progress_bar: bool = False,
+    only: Collection[str] | None = None,
+) -> Catalog:
+    selection = select(reader, data, only=only)
     selection.require_all_classes()
-    loaded, copies = without_copies(load(selection, progress_bar))
+    loaded, copies = load_classes(selection, progress_bar)
     catalog = assemble(loaded, selection.classes, data.resample_to)
-    return replace(catalog, missing=selection.missing, skipped_copies=copies)
+    return replace(
+        catalog, missing=selection.missing, skipped_copies=copies, listed=selection.names
+    )
+
+
+def load_classes(selection: Selection, progress_bar: bool) -> tuple[list[Loaded], dict[str, str]]:
+    """A classifier's recordings, each once, and the copies that were left out."""
+    loaded, copies = without_copies(load(selection, progress_bar))
+    loaded = with_dead_marked(loaded)
+    say_flaws(loaded)
+    if not selection.source.data.simulated and (silent := classes_without_machine(loaded)):
+        log.warning(
+            "No sign of a turning machine in the class %s; check its sensor.", listed(silent)
+        )
+    return loaded, copies
+
+
+def say_flaws(loaded: Sequence[Loaded]) -> None:
+    clipped = [item for item in loaded if max(item.entry.clipped) > _NOTABLY * item.entry.length]
+    for title, items, describe in (
+        ("Not used, as from a dead sensor", loaded, describe_dead),
+        ("Clipped, which a model may learn in place of the fault", clipped, describe_clipping),
+        ("Repeated samples", loaded, describe_repeats),
+    ):
+        if found := [f"{i.recording.name} ({flaw})" for i in items if (flaw := describe(i))]:
+            log.warning("%s: %s.", title, listed(found, 5))
 
 
 def load(
@@ -30,6 +71,9 @@ def load(
 ) -> list[Loaded]:
     """Given the list `constant`, such recordings are named there instead of stopping the job."""
     source, recordings = selection.source, selection.recordings
+
+    if source.reader.guesses_faults and (labels := readings(recordings)):
+        log.info("Labels are read as: %s.", listed(labels, 40))
 
     def read(recording: Recording) -> Entry | None:
         try:
@@ -56,8 +100,10 @@ def load(
     for item in loaded:
         if item.entry.note:
             notes[item.entry.note].append(item.recording.name)
-    for note, names in list(notes.items())[:5]:
+    for note, names in list(notes.items())[:_MOST_NOTES]:
         log.warning("%s: %s.", listed(names, 3), note)
+    if len(notes) > _MOST_NOTES:
+        log.warning("Other files have such notes too; `spallbench data check` shows them.")
     return loaded
 
 

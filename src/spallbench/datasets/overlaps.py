@@ -1,4 +1,4 @@
-"""Finding a signal that is stored twice, also if one copy is cut, scaled or rounded."""
+"""Finding samples that are stored twice, also if one copy is cut, scaled or rounded."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -9,6 +9,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 _REACH = 64  # a landmark is the steepest sample this far to both sides
 _GAPS = 7  # the gaps between so many landmarks make a signature, of 9 bits each
 _PROBE = 512
+_AT_ONCE = 1 << 20  # samples
+_MOST_LAGS = 4
 _SAME = 0.9995  # the correlation of first differences above which two stretches are one
 
 
@@ -20,13 +22,21 @@ class Overlap(NamedTuple):
     lag: int
 
 
+class Repeat(NamedTuple):
+    """The samples from `start` to `stop` are those that came `lag` samples earlier."""
+
+    start: int
+    stop: int
+    lag: int
+
+
 def find_overlaps(signals: Sequence[np.ndarray]) -> list[Overlap]:
     """Enough pairs to link all signals that share about 2,000 samples or more.
 
     The positions of peaks survive scaling and rounding, so equal patterns of peaks propose
     pairs, and the samples there decide. The work grows with the samples, not with the pairs.
     """
-    marks = [_signatures(signal) for signal in signals]
+    marks = [_single_signatures(signal) for signal in signals]
     owner = np.repeat(np.arange(len(signals)), [len(signature) for signature, _ in marks])
     signature, position = (np.concatenate(parts) for parts in zip(*marks, strict=True))
     order = np.argsort(signature, kind="stable")
@@ -44,18 +54,45 @@ def find_overlaps(signals: Sequence[np.ndarray]) -> list[Overlap]:
     return list(found.values())
 
 
-def _signatures(signal: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def find_repeats(signal: np.ndarray) -> list[Repeat]:
+    """Where a signal repeats about 2,000 or more of its own samples, as a padded clip does."""
+    signature, position = _signatures(signal)
+    order = np.argsort(signature, kind="stable")
+    equal = np.flatnonzero(signature[order[1:]] == signature[order[:-1]])
+    lags, votes = np.unique(position[order[equal + 1]] - position[order[equal]], return_counts=True)
+    repeats: list[Repeat] = []
+    for lag in lags[np.argsort(-votes)[: min(np.count_nonzero(votes > 2), _MOST_LAGS)]].tolist():
+        starts = range(lag, len(signal) - _REACH, _PROBE)
+        same = np.array([_agree(signal[at - lag :], signal[at:]) for at in starts], bool)
+        edges = np.flatnonzero(np.diff(same, prepend=False, append=False)).reshape(-1, 2)
+        for start, stop in np.minimum(lag + _PROBE * edges, len(signal)).tolist():
+            if stop - start > _PROBE and all(stop <= r.start or r.stop <= start for r in repeats):
+                repeats.append(Repeat(start, stop, lag))
+    return sorted(repeats)
+
+
+def _single_signatures(signal: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The signatures that occur once in the signal, and where."""
+    signature, position = _signatures(signal)
+    unique, first, counts = np.unique(signature, return_index=True, return_counts=True)
+    return unique[counts == 1], position[first[counts == 1]]
+
+
+def _signatures(signal: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    starts = range(0, len(signal), _AT_ONCE)
+    peaks = np.concatenate([at + _peaks(signal[at : at + _AT_ONCE + 2 * _REACH]) for at in starts])
+    if len(peaks) <= _GAPS:
+        return np.empty(0, np.int64), np.empty(0, np.int64)
+    signatures = sliding_window_view(np.diff(peaks) % 512, _GAPS) @ 512 ** np.arange(_GAPS)
+    return signatures, peaks[: len(signatures)]
+
+
+def _peaks(signal: np.ndarray) -> np.ndarray:
     signal = np.abs(np.diff(signal))  # the same for a copy with another offset or sign
     highest, span = signal, 1  # the maximum over `span` samples, by doubling
     while span < 2 * _REACH:
         highest, span = np.maximum(highest[:-span], highest[span:]), 2 * span
-    peaks = _REACH + np.flatnonzero(signal[_REACH:][: len(highest)] == highest)
-    if len(peaks) <= _GAPS:
-        return np.empty(0, np.int64), np.empty(0, np.int64)
-    signatures = sliding_window_view(np.diff(peaks) % 512, _GAPS) @ 512 ** np.arange(_GAPS)
-    unique, first, counts = np.unique(signatures, return_index=True, return_counts=True)
-    return unique[counts == 1], peaks[first[counts == 1]]
+    return _REACH + np.flatnonzero((signal[_REACH:][: len(highest)] == highest) & (highest > 0))
 
 
 def _agree(one: np.ndarray, other: np.ndarray) -> bool:

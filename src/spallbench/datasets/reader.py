@@ -1,8 +1,7 @@
 """What a data set tells the harness about itself."""
 
-import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -58,6 +57,7 @@ class Recording:
     sensors: Mapping[str, Sensor] = field(default_factory=dict)  # if not the reader's
     file: Path | None = None
     files: Mapping[str, Path] = field(default_factory=dict)  # by channel, if they differ
+    bearing_stated: bool = field(default=True, repr=False)  # else `bearing` is the class's name
     address: str | None = None  # within the file, if that holds several recordings
 
     def path(self, channel: str = ONLY_CHANNEL) -> Path:
@@ -101,6 +101,8 @@ class Reader(ABC):
     runs_to_failure = False  # whether the recordings are snapshots of runs, with `life_marks`
     base_url: str | None = None  # where single files can be downloaded
     library_name: str | None = None  # in bearing-datasets
+    guesses_faults = False  # whether the faulty parts are read from the user's labels
+    describing_settings: tuple[str, ...] = ()  # which change no sample, so the cache ignores them
 
     def documented(self) -> list[Recording]:
         """What a complete copy holds, without files. The simulator imitates these."""
@@ -136,18 +138,3 @@ def require_within_limit(samples: int, subject: object) -> None:
             f"{subject} has {samples:,} samples in a channel; the limit is {MAX_SAMPLES:,}. "
             "Cut it into parts."
         )
-
-
-def files_under(root: Path, suffix: str = "") -> Iterator[Path]:
-    """Files at any depth, through links, but not hidden ones such as macOS's `._105.mat`."""
-    visited = set()
-    for folder, subfolders, names in os.walk(root, followlinks=True):
-        real = Path(folder).resolve()
-        if real in visited:
-            subfolders.clear()
-            continue
-        visited.add(real)
-        subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
-        for name in sorted(names):
-            if name.lower().endswith(suffix) and not name.startswith((".", "~$")):
-                yield Path(folder, name)

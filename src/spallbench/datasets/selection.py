@@ -1,7 +1,7 @@
 """The recordings of a task that are at hand, before any sample is read."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -29,6 +29,10 @@ class Selection:
     absent_classes: list[str]
     missing: list[str]  # documented recordings of the task that this copy lacks
 
+    @property
+    def names(self) -> list[str]:
+        return [recording.name for recording in self.recordings]
+
     def label(self, recording: Recording) -> str:
         return task.label_of(recording, self.source.data)
 
@@ -49,8 +53,10 @@ class Selection:
             )
 
 
-def select(reader: Reader, data: DataSettings, snapshots: bool = False) -> Selection:
-    """`snapshots` keeps the recordings that have no label."""
+def select(
+    reader: Reader, data: DataSettings, snapshots: bool = False, only: Collection[str] | None = None
+) -> Selection:
+    """`snapshots` keeps the recordings that have no label. `only` has the names to choose from."""
     for channel in data.channels or []:
         if reader.sensors and channel not in reader.sensors:
             hint = suggest(channel, reader.sensors)
@@ -62,6 +68,7 @@ def select(reader: Reader, data: DataSettings, snapshots: bool = False) -> Selec
     reader, present = (
         (reader, documented) if data.simulated else _find(reader, data, root, snapshots)
     )
+    present = [recording for recording in present if only is None or recording.name in only]
     task.check_names([*documented, *present], data)
     expected = task.selected(documented, data)
     chosen = sorted(task.selected(present, data), key=lambda recording: recording.name)

@@ -1,32 +1,51 @@
 """Reading or simulating recordings, and caching them at their own rate."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
+from threading import Lock
 from typing import NamedTuple
 
 import numpy as np
 
 from spallbench.datasets.cache import Cache
-from spallbench.datasets.reader import ANY_CHANNEL, ONLY_CHANNEL, Reader, Recording, Sensor, Signals
+from spallbench.datasets.overlaps import find_repeats
+from spallbench.datasets.reader import (
+    ANY_CHANNEL,
+    ONLY_CHANNEL,
+    Reader,
+    Recording,
+    Sensor,
+    Signals,
+    require_within_limit,
+)
 from spallbench.datasets.simulator import simulate
-from spallbench.digests import PACKAGE, bytes_digest, digest, source_digest
+from spallbench.digests import PACKAGE, bytes_digest, digest, python_files, source_digest
+from spallbench.dsp.quality import clipped_samples, dead_stretches, is_only_tones
 from spallbench.errors import ConstantSignal, InputError, listed
 from spallbench.settings import DataSettings
+from spallbench.user_code import user_code
 
 MAX_FILE_BYTES = 2 * 10**9
+LARGE_FILE_BYTES = 10**8
 _CONSTANT = "is constant, as from a dead sensor"
+_ONE_LARGE_FILE_AT_A_TIME = Lock()
 
 
 class Entry(NamedTuple):
-    """A recording's channels in the cache, as they were read."""
+    """A recording's channels in the cache, as they were read. Places are in its own samples."""
 
     key: str
+    recording: Recording  # as its reader gave it
     fs: float
     length: int
     digests: list[str]  # by channel
     levels: list[float]  # RMS, by channel
+    clipped: list[int]  # samples, by channel
+    dead: list[list[int]]  # (start, stop) of each dead stretch of any channel
+    repeats: list[list[int]]  # `Repeat`s of any channel
     note: str | None
 
 
@@ -34,13 +53,15 @@ class Source:
     def __init__(self, reader: Reader, data: DataSettings) -> None:
         self.reader, self.data, self.cache = reader, data, Cache()
         self.channels = data.channels or list(reader.sensors)[:1] or [ONLY_CHANNEL]
-        self.recipe = digest(
-            [
-                source_digest([PACKAGE / "datasets", PACKAGE / "dsp"], [type(reader)]),
-                _library_versions(),
-                [data.target, data.model_extra, self.channels],
-            ]
-        )
+        arguments = {
+            key: value
+            for key, value in (data.model_extra or {}).items()
+            if key not in reader.describing_settings
+        }
+        self.reading = [data.target, arguments, self.channels]
+        own_code = source_digest(python_files(PACKAGE / "datasets") + python_files(PACKAGE / "dsp"))
+        users = user_code([type(reader)], {})
+        self.recipe = digest([own_code, users, _library_versions(), self.reading])
 
     def entry(self, recording: Recording) -> Entry:
         if self.data.simulated:
@@ -49,8 +70,20 @@ class Source:
             content = [self.cache.file_digest(path) for path in self._files(recording)]
         key = digest([self.recipe, recording.name, recording.fs, recording.address, content])
         facts = self.cache.facts(key) or self._read_and_store(key, recording)
-        return Entry(
-            key, facts["fs"], facts["length"], facts["digests"], facts["levels"], facts["note"]
+        return Entry(key, recording, *(facts[field] for field in Entry._fields[2:]))
+
+    def samples(self, entry: Entry) -> np.ndarray:
+        """(channels, length), as read. They are read again if the cache has lost them."""
+        recording = entry.recording
+        for _ in range(2):
+            if (samples := self.cache.samples(entry.key)) is not None:
+                return samples.reshape(len(self.channels), -1)
+            if self.entry(recording).key != entry.key:
+                raise InputError(f"{self.origin(recording)} changed while it was read. Try again.")
+            self._read_and_store(entry.key, recording)
+        raise InputError(
+            f"The cache {self.cache.root} does not keep what is written to it. Choose another "
+            "folder with SPALLBENCH_CACHE."
         )
 
     def sensor(self, recording: Recording, channel: str) -> Sensor:
@@ -86,11 +119,14 @@ class Source:
     def _read_and_store(self, key: str, recording: Recording) -> dict:
         if self.data.simulated:
             sensors, settings = {**self.reader.sensors, **recording.sensors}, self.data.simulation
-            signals = Signals(
-                simulate(recording, sensors, self.channels, settings.seconds, settings.seed)
-            )
-        else:
-            signals = self.reader.read(recording, self.channels)
+            vectors = simulate(recording, sensors, self.channels, settings.seconds, settings.seed)
+            return self._store(key, recording, Signals(vectors))
+        is_large = any(path.stat().st_size > LARGE_FILE_BYTES for path in self._files(recording))
+        with _ONE_LARGE_FILE_AT_A_TIME if is_large else nullcontext():
+            return self._store(key, recording, self.reader.read(recording, self.channels))
+
+    def _store(self, key: str, recording: Recording, signals: Signals) -> dict:
+        require_within_limit(max(map(len, signals.vectors)), self.origin(recording))
         with np.errstate(over="ignore"):
             vectors = [np.ascontiguousarray(vector, dtype=np.float32) for vector in signals.vectors]
         for channel, vector in zip(self.channels, vectors, strict=True):
@@ -109,9 +145,20 @@ class Source:
             "length": len(vectors[0]),
             "digests": [bytes_digest(vector.data) for vector in vectors],
             "levels": [float(vector.std(dtype=np.float64)) for vector in vectors],
+            "clipped": [clipped_samples(vector) for vector in vectors],
+            "dead": sorted([*own] for vector in vectors for own in dead_stretches(vector, fs)),
+            "repeats": next(filter(None, map(_repeats, vectors)), []),
             "note": signals.note,
         }
-        return self.cache.store(key, vectors, facts)
+        return self.cache.store(key, vectors, lambda: facts)
+
+
+def _repeats(vector: np.ndarray) -> list[list[int]]:
+    """Pure tones repeat by their nature, and hold no noise that a model could learn by heart."""
+    repeats = find_repeats(vector)
+    if repeats and is_only_tones(vector[slice(*repeats[0][:2])]):
+        return []
+    return [[*repeat] for repeat in repeats]
 
 
 @cache

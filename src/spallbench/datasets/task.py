@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from spallbench.datasets.reader import Recording
+from spallbench.datasets.reader import Recording, parts_label
 from spallbench.errors import InputError, listed, suggest
 from spallbench.settings import DataSettings
 
@@ -11,6 +11,16 @@ from spallbench.settings import DataSettings
 def label_of(recording: Recording, data: DataSettings) -> str:
     """Empty if the recording has none of the tags."""
     return "_".join(str(recording.tags[tag]) for tag in data.label if tag in recording.tags)
+
+
+def readings(recordings: Sequence[Recording]) -> list[str]:
+    """How each label was understood."""
+    found = {recording.tags["label"]: meaning_of(recording) for recording in recordings}
+    return [f"{label} = {meaning}" for label, meaning in found.items() if label]
+
+
+def meaning_of(recording: Recording) -> str:
+    return "unknown" if recording.faults is None else parts_label(recording.faults)
 
 
 def selected(recordings: Sequence[Recording], data: DataSettings) -> list[Recording]:

@@ -6,16 +6,21 @@ from dataclasses import replace
 
 from spallbench.datasets.assembly import Loaded, assemble
 from spallbench.datasets.catalog import Catalog
-from spallbench.datasets.loading import load, without_copies
-from spallbench.datasets.reader import parts_label
+from spallbench.datasets.loading import load_classes
 from spallbench.datasets.selection import Selection
+from spallbench.datasets.task import meaning_of
 from spallbench.errors import Declined, listed
 
 log = logging.getLogger(__name__)
 
 
-def load_two_rigs(training: Selection, test: Selection, progress_bar: bool = False) -> Catalog:
-    """Both sides are labelled by faulty part, which is all that two data sets have in common."""
+def load_two_rigs(
+    training: Selection, test: Selection, progress_bar: bool = False, by_parts: bool = False
+) -> Catalog:
+    """Both sides keep their classes, or are labelled by faulty part if they share more that way.
+
+    `by_parts` insists on the latter.
+    """
     training.require_all_classes()
     names = [side.source.data.name for side in (training, test)]
     if training.rig and training.rig == test.rig:
@@ -28,9 +33,17 @@ def load_two_rigs(training: Selection, test: Selection, progress_bar: bool = Fal
             f"{names[0]} has {counts[0]} channels and {names[1]} {counts[1]}. Choose as many with "
             "data.channels or +split.test_settings.channels."
         )
-    seen, seen_copies = without_copies(load(training, progress_bar))
-    unseen, unseen_copies = without_copies(load(test, progress_bar))
-    seen, unseen = _by_parts(seen), [_held_out(item) for item in _by_parts(unseen)]
+    seen, seen_copies = load_classes(training, progress_bar)
+    unseen, unseen_copies = load_classes(test, progress_bar)
+    if not by_parts and _share_their_classes(seen, unseen):
+        spelling = {item.label.casefold(): item.label for item in seen}
+        unseen = [i._replace(label=spelling.get(i.label.casefold(), i.label)) for i in unseen]
+    else:
+        changed = {item.label: None for item in (*seen, *unseen)}
+        seen, unseen = _by_parts(seen), _by_parts(unseen)
+        if changed.keys() - {item.label for item in (*seen, *unseen)}:
+            log.info("The two data sets name their classes differently, so both go by faulty part.")
+    unseen = [_held_out(item) for item in unseen]
     classes = sorted({item.label for item in seen}, key=lambda name: (name != "healthy", name))
     unscored = sorted({item.label for item in unseen} - set(classes))
     unseen = [item for item in unseen if item.label in classes]
@@ -49,16 +62,28 @@ def load_two_rigs(training: Selection, test: Selection, progress_bar: bool = Fal
         missing=[*training.missing, *(f"test:{name}" for name in test.missing)],
         skipped_copies=seen_copies | unseen_copies,
         unscored_classes=unscored,
+        listed=[*training.names, *(f"test:{name}" for name in test.names)],
     )
+
+
+def _share_their_classes(seen: Sequence[Loaded], unseen: Sequence[Loaded]) -> bool:
+    """Whether the names tell more of the test set's classes apart than the faulty parts would."""
+    sides = (seen, unseen)
+    names = set.intersection(*({item.label.casefold() for item in side} for side in sides))
+    if any(item.recording.faults is None for side in sides for item in side):
+        return len(names) > 1
+    parts = set.intersection(*({meaning_of(item.recording) for item in side} for side in sides))
+    return len(names) > len(parts)
 
 
 def _by_parts(loaded: Sequence[Loaded]) -> list[Loaded]:
     if vague := {item.label: None for item in loaded if item.recording.faults is None}:
         raise Declined(
             f"split=rig compares faulty parts, and the labels {listed(vague)} name none. "
-            "Use labels with healthy, inner, outer, ball or cage in them, or leave these out."
+            "Give both data sets the same labels, say what each means, as in "
+            "+data.faults.outer=LABEL, or leave these out."
         )
-    return [item._replace(label=parts_label(item.recording.faults or ())) for item in loaded]
+    return [item._replace(label=meaning_of(item.recording)) for item in loaded]
 
 
 def _held_out(item: Loaded) -> Loaded:

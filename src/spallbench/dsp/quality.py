@@ -2,38 +2,54 @@
 
 import numpy as np
 
-DEAD_BELOW = 1 / 30  # of the usual RMS of the same bearing and channel
+from spallbench.dsp.machine_signs import MachineSigns
+
+DEAD_BELOW = 1 / 30  # of the usual RMS
 _TONE_BINS = 128  # about ten tones
 _FEWEST_LEVELS = 12
 _MOST_SAMPLES = 1 << 17
 _BLOCK = 64
-_CONSTANT_SAMPLES, _CONSTANT_SECONDS = 256, 0.02
+_SHORTEST_DEAD = 256  # samples
+_CONSTANT_SECONDS = 0.02
 _QUIET_SECONDS = 0.25  # longer than the gap between two impacts
 _TAIL = 10  # distinct values
 
 
 def dead_stretches(samples: np.ndarray, fs: float) -> list[tuple[int, int]]:
-    """Where a signal is constant, or far quieter than elsewhere, as (start, stop) in samples."""
+    """Where a sensor gave nothing, as (start, stop) in samples.
+
+    There the signal is constant, or it is far quieter than elsewhere and has lost the signs of a
+    machine. A machine that merely runs more quietly keeps them.
+    """
     blocks = samples[: len(samples) // _BLOCK * _BLOCK].reshape(-1, _BLOCK)
     if not len(blocks):
         return []
     parts = np.array_split(blocks, len(samples) // _MOST_SAMPLES + 1)
-    levels = np.concatenate([(part - part[:, :1]).std(axis=1) for part in parts])
+    levels = np.concatenate([(part - part[:, :1]).std(axis=1, dtype=float) for part in parts])
+
+    def runs(flags: np.ndarray, seconds: float) -> list[list[int]]:
+        found = _runs(flags)
+        return found[np.diff(found)[:, 0] * _BLOCK >= max(_SHORTEST_DEAD, seconds * fs)].tolist()
+
+    is_quiet = levels < DEAD_BELOW * np.quantile(levels, 0.9)
+    quiet = runs(is_quiet, _QUIET_SECONDS)
+    if quiet and not shows_machine(blocks[~is_quiet][: _MOST_SAMPLES // _BLOCK].ravel(), fs):
+        quiet = []
+    quiet = [run for run in quiet if not shows_machine(blocks[slice(*run)].ravel(), fs)]
     dead = np.zeros(len(blocks), bool)
-    for is_dead, shortest in (
-        (levels == 0, max(_CONSTANT_SAMPLES, _CONSTANT_SECONDS * fs)),
-        (
-            levels < DEAD_BELOW * np.quantile(levels, 0.9),
-            max(_CONSTANT_SAMPLES, _QUIET_SECONDS * fs),
-        ),
-    ):
-        runs = _runs(is_dead)
-        for start, stop in runs[np.diff(runs)[:, 0] * _BLOCK >= shortest]:
-            dead[max(start - 1, 0) : stop + 1] = True  # the blocks at its ends are partly dead
+    for start, stop in quiet + runs(levels == 0, _CONSTANT_SECONDS):
+        dead[max(start - 1, 0) : stop + 1] = True  # the blocks at its ends are partly dead
     return [
         (start * _BLOCK, len(samples) if stop == len(blocks) else stop * _BLOCK)
         for start, stop in _runs(dead).tolist()
     ]
+
+
+def shows_machine(samples: np.ndarray, fs: float) -> bool:
+    """Whether a signal has signs of a turning machine, at whatever speed."""
+    if has_few_levels(samples) or is_only_tones(samples):
+        return False
+    return MachineSigns(samples, fs).show_machine(None)
 
 
 def _runs(flags: np.ndarray) -> np.ndarray:

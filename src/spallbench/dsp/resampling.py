@@ -10,7 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 # As fractions of the Nyquist frequency. The resampler's own transition lies in the stop band.
 PASS_EDGE, STOP_EDGE = 0.8, 0.9
 _KAISER_BETA = 7.86  # 80 dB
-_BLOCK = 64
+_BLOCK, _BLOCKS_AT_ONCE = 64, 1 << 14
 _LOW_PASS_REACH = 51
 _RESAMPLER_REACH = 26
 FILTER_REACH = _LOW_PASS_REACH + _RESAMPLER_REACH + 1
@@ -38,7 +38,11 @@ def to_common_rate(samples: np.ndarray, fs: float, target_fs: float) -> np.ndarr
     padding = (_LOW_PASS_REACH, _LOW_PASS_REACH + -len(samples) % _BLOCK)
     padded = np.pad(np.asarray(samples, np.float32), padding, mode="reflect")
     blocks = sliding_window_view(padded, _BLOCK + 2 * _LOW_PASS_REACH)[::_BLOCK]
-    return (np.ascontiguousarray(blocks) @ _low_pass_matrix()).ravel()[: len(samples)]
+    filtered = np.empty((len(blocks), _BLOCK), np.float32)
+    for start in range(0, len(blocks), _BLOCKS_AT_ONCE):
+        part = slice(start, start + _BLOCKS_AT_ONCE)
+        np.matmul(np.ascontiguousarray(blocks[part]), _low_pass_matrix(), out=filtered[part])
+    return filtered.ravel()[: len(samples)]
 
 
 def _ratio(fs: float, target_fs: float) -> Fraction:

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 
 from spallbench.errors import InputError, listed
 from spallbench.report.plan import PLAN, Plan, read_plan
-from spallbench.runs.folder import RESULT, Run, read_run
+from spallbench.runs.folder import RESULT, Run, read_run, successor_of, superseded_runs
 
 log = logging.getLogger(__name__)
 
@@ -22,6 +22,7 @@ class Collection(NamedTuple):
     failures: list[Run]  # failed or skipped
     plans: list[Plan]
     unreadable: list[str]  # why, for each
+    superseded: list[Run]  # earlier results of some of `runs`
 
 
 def collect(roots: Sequence[Path]) -> Collection:
@@ -37,18 +38,22 @@ def collect(roots: Sequence[Path]) -> Collection:
             folders |= dict.fromkeys([Path(parent)] * (RESULT in files))
             planned |= dict.fromkeys([Path(parent)] * (PLAN in files))
     unreadable: list[str] = []
-    plans = _readable(read_plan, planned, unreadable)
+    plans = readable(read_plan, planned, unreadable)
     for folder, plan in plans.items():
         names = (name + ending for name in plan.jobs for ending in ("", "-failed", "-skipped"))
-        own = (folder.parent.parent / "runs" / name for name in names)
+        own = [folder.parent.parent / "runs" / name for name in names]
+        own += superseded_runs(folder.parent.parent, plan.jobs)
         folders |= dict.fromkeys(run for run in own if (run / RESULT).exists())
     if len(folders) > MAX_RUNS:
         raise InputError(f"There are {len(folders):,} runs; the limit is {MAX_RUNS:,}. Give fewer.")
-    found = _readable(read_run, folders, unreadable).values()
+    found = list(readable(read_run, folders, unreadable).values())
     if not found:
         raise InputError(
             f"No run is in {listed(roots)}. Give an output_dir in which a job has ended."
         )
+    places = {run.folder for run in found}
+    superseded = [run for run in found if successor_of(run.folder) in places]
+    found = [run for run in found if successor_of(run.folder) not in places]
     runs = [run for run in found if run.result["status"] == "ok"]
     failures = [run for run in found if run.result["status"] != "ok"]
     # A success removes the record of a failure, so a failure beside a result is the later one.
@@ -56,10 +61,12 @@ def collect(roots: Sequence[Path]) -> Collection:
     for run in runs:
         if str(run.folder) in retried:
             run.result["failed_later"] = True
-    return Collection(runs, failures, _widest([*plans.values()]), unreadable)
+        if successor_of(run.folder):
+            run.result["superseded"] = True
+    return Collection(runs, failures, _widest([*plans.values()]), unreadable, superseded)
 
 
-def _readable(
+def readable(
     read: Callable[[Path], T], folders: Iterable[Path], reasons: list[str]
 ) -> dict[Path, T]:
     found = {}

@@ -90,8 +90,6 @@ def _distinct(runs: Sequence[Run]) -> tuple[list[Run], list[dict[str, str]]]:
 
 def _facts(run: Run) -> dict[str, str]:
     facts = {key: _shown(value) for key, value in flatten(defining_settings(run.config)).items()}
-    # A run from before a setting existed had its default.
-    facts |= {key: value for key, value in _defaults().items() if key not in facts}
     del facts["seed"]
     for section in _NAMED_SECTIONS:
         facts[section] = facts.pop(f"{section}.name")
@@ -100,7 +98,7 @@ def _facts(run: Run) -> dict[str, str]:
     if test_data := facts.get("split.test_data.name"):
         facts["split"] += f" ({test_data})"
     facts["data.fingerprint"] = run.result["data_fingerprint"][:12]
-    facts["code"] = run.result.get("code", "unknown")
+    facts["code"] = run.result["code"]
     facts["hardware"] = f"{run.result['device']} {run.result['precision']}"
     if run.result["simulated"]:
         facts["data"] += " (simulated)"

@@ -12,10 +12,17 @@ from spallbench.report.comparison import compare
 from spallbench.report.experiment import experiment_tables
 from spallbench.report.paired import paired_tests
 from spallbench.report.plan import Plan
-from spallbench.report.scores import METRICS
+from spallbench.report.scores import METRICS, TITLES, score
 from spallbench.report.table import Cell, Table
+from spallbench.runs.folder import successor_of
 
 _MOST_AXES = 8
+_CHANGES = {
+    "data_fingerprint": "the data",
+    "code": "the code or a library",
+    "device": "the hardware",
+    "precision": "the hardware",
+}
 
 
 class Section(NamedTuple):
@@ -48,6 +55,7 @@ def contents_of(found: Collection, model: str | None) -> Contents:
     for board in boards:
         sections += _sections(board, model)
     sections.append(Section("Not finished", [table] if (table := _unfinished(found)) else []))
+    sections.append(Section("Superseded", [_superseded(found)] if found.superseded else []))
     axes = listed(dict.fromkeys(key for board in boards for key in board.columns), 4)
     title = f"Comparison by {axes}" if axes else "Report"
     if plan and plan.experiment:
@@ -105,3 +113,24 @@ def _unfinished(found: Collection) -> Table | None:
     rows += [[None, None, "unreadable", reason] for reason in found.unreadable]
     labels = ["run", "settings", "status", "reason"]
     return Table("unfinished", "Jobs without a result", "", labels, [], rows, []) if rows else None
+
+
+def _superseded(found: Collection) -> Table:
+    current = {run.folder: run for run in found.runs}
+    rows: list[list[Cell]] = []
+    for run in found.superseded:
+        later = current[successor_of(run.folder) or run.folder]
+        changed = [what for key, what in _CHANGES.items() if run.result[key] != later.result[key]]
+        metric = next(iter(METRICS[run.result["task"]]))
+        reason = listed(dict.fromkeys(changed)) or "the model"
+        rows.append(
+            [
+                run.folder.name,
+                reason,
+                TITLES[metric],
+                *(score([own], metric) for own in (run, later)),
+            ]
+        )
+    note = "The same settings were run again after a change. Only the later result counts above."
+    labels, numbers = ["superseded run", "what changed", "score"], ["then (%)", "now (%)"]
+    return Table("superseded", "Superseded results", "", labels, numbers, rows, [note])

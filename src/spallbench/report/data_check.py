@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import polars as pl
 
 from spallbench.datasets.inspection import AMPLITUDE_WINDOW, Inspection
+from spallbench.datasets.task import meaning_of
 from spallbench.errors import listed
 from spallbench.report.console import plain_table, show
 
@@ -15,13 +16,16 @@ def print_inspection(found: Inspection) -> None:
     selection, source = found.selection, found.selection.source
     where = "simulated" if source.data.simulated else selection.root
     heading = f"data={source.data.name} ({where}); channels: {listed(source.channels)}"
-    table = plain_table(["class"], ["recordings", "bearings", "conditions", "seconds", "Hz", "rpm"])
+    table = plain_table(
+        ["class", "read as"], ["recordings", "bearings", "conditions", "seconds", "Hz", "rpm"]
+    )
     for name in found.catalog.classes if found.catalog else []:
         items = [item for item in found.loaded if item.label == name]
         table.add_row(
             name,
+            listed(dict.fromkeys(meaning_of(item.recording) for item in items), 3),
             f"{len(items):,}",
-            str(len({item.recording.bearing for item in items})),
+            str(len({r.bearing for item in items if (r := item.recording).bearing_stated}) or "-"),
             str(len({item.recording.condition for item in items} - {None}) or "-"),
             f"{sum(item.entry.length / item.entry.fs for item in items):,.1f}",
             _extent(item.entry.fs for item in items),
@@ -31,6 +35,10 @@ def print_inspection(found: Inspection) -> None:
 
     notes = [
         f"{item.recording.name}: {item.entry.note}" for item in found.loaded if item.entry.note
+    ]
+    notes += [
+        f"The class {name} shows no sign of a turning machine; check its sensor."
+        for name in found.classes_without_machine
     ]
     findings = {
         "Unusable, which stops a job": found.unreadable,

@@ -65,6 +65,7 @@ def remarks_on(results: Sequence[dict[str, Any]]) -> str:
         _shared_with_training(results)
         + "; has seen unlabelled test data" * adapted
         + "; the solver did not converge" * unconverged
+        + "; SUPERSEDED by a later run" * any(result.get("superseded") for result in results)
         + "; OUTDATED: repeating the job gave no result" * outdated
     )
 
@@ -75,6 +76,8 @@ def _shared_with_training(results: Sequence[dict[str, Any]]) -> str:
         return f"LEAK: {100 * fraction:.3g}% of test samples are also in training"
     if any(result["audit"]["shared_bearings"] for result in results):
         return "same bearings in training and test"
+    if any(result["audit"]["shared_bearings"] is None for result in results):
+        return "bearings not stated"
     unscored = sorted({name for result in results for name in result["unscored_classes"]})
     return "unseen bearings" + f"; {listed(unscored)} not in training and not scored" * bool(
         unscored

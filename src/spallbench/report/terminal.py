@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import Any
 
-from spallbench.errors import listed
 from spallbench.report import detectors
 from spallbench.report.comparison import compare
 from spallbench.report.console import plain_table, show, width
 from spallbench.report.scores import METRICS, remarks_on, summary
 from spallbench.report.table import Table
 from spallbench.runs.folder import Run
+from spallbench.splits.planning import describe_roles
 
 # As the terminal narrows, these columns go in turn.
 _DISPENSABLE = {
@@ -40,11 +40,13 @@ def print_details(run: Run) -> None:
             table.add_row(part, f"{scores['support']:,}", *shown)
         show("Detection of each faulty part (%)", table)
     if len(result["folds"]) > 1:
-        table = plain_table(["fold", "held out"], ["test windows", "balanced accuracy"])
-        for fold in result["folds"]:
-            held_out = listed(fold["held_out"]["conditions"] or fold["held_out"]["bearings"], 6)
+        roles = [describe_roles(fold["roles"], fold["held_out"]) for fold in result["folds"]]
+        headings = ["training", "validation", "test"] if all(roles) else []
+        table = plain_table(["fold", *headings], ["test windows", "balanced accuracy"])
+        for fold, own in zip(result["folds"], roles, strict=True):
             score = _percent([fold["metrics"]["balanced_accuracy"]])
-            table.add_row(str(fold["fold"]), held_out, f"{fold['windows']['test']:,}", score)
+            names = own.values() if headings else []
+            table.add_row(str(fold["fold"]), *names, f"{fold['windows']['test']:,}", score)
         show("Folds, whose mean is the score (%)", table)
 
 

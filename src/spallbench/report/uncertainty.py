@@ -32,7 +32,8 @@ class Units(NamedTuple):
 
 def units_of(runs: Sequence[Run]) -> Units | None:
     """Averaged over the runs, which differ in their seed. None if any lacks its predictions."""
-    unit = "recording" if any(run.result["audit"]["shared_bearings"] for run in runs) else "bearing"
+    unseen = all(run.result["audit"]["shared_bearings"] == 0 for run in runs)
+    unit = "bearing" if unseen else "recording"
     hit = (pl.col("label") == pl.col("predicted")).sum().alias("hits")
     weight: dict[str, float] = defaultdict(float)
     right: dict[str, float] = defaultdict(float)

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from spallbench.digests import PACKAGE, digest, source_digest
+from spallbench.digests import PACKAGE, digest, python_files, source_digest
 from spallbench.errors import InputError, listed
 from spallbench.report.collecting import Collection
 from spallbench.report.table import Table, as_csv, as_latex, as_markdown, latex_document
@@ -54,9 +54,9 @@ def write_report(found: Collection, folder: Path, model: str | None = None) -> W
 def _state(found: Collection, model: str | None) -> str:
     results = [
         [run.folder.name, run.result, run.config["logger"]]
-        for run in (*found.runs, *found.failures)
+        for run in (*found.runs, *found.failures, *found.superseded)
     ]
-    return digest([results, found.plans, model, source_digest([PACKAGE], [])])
+    return digest([results, found.plans, model, source_digest(python_files(PACKAGE))])
 
 
 def _replace_files(folder: Path, files: dict[str, bytes], state: str) -> None:

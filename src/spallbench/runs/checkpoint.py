@@ -2,6 +2,7 @@
 
 import logging
 import time
+from io import BytesIO
 from pathlib import Path
 from pickle import UnpicklingError
 from typing import Any
@@ -10,7 +11,7 @@ import torch
 from pytorch_lightning import Callback, Trainer
 
 from spallbench.modules.family import Phase
-from spallbench.storage import replacing
+from spallbench.storage import replace_bytes
 
 log = logging.getLogger(__name__)
 
@@ -76,8 +77,9 @@ class Checkpoint(Callback):
             },
         }
         self.file.parent.mkdir(parents=True, exist_ok=True)
-        with replacing(self.file) as draft:
-            torch.save(state, draft)
+        # Through memory, since PyTorch's writer hides a full disk behind an error of its own.
+        torch.save(state, content := BytesIO())
+        replace_bytes(self.file, content.getvalue())
         self._saved_at = time.perf_counter()
 
     def _restore_chance(self) -> None:

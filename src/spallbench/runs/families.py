@@ -5,6 +5,7 @@ from functools import singledispatch
 from typing import Any
 
 import torch
+from pytorch_lightning import LightningModule
 from torch import nn
 
 from spallbench.errors import Declined, InputError
@@ -59,7 +60,7 @@ def restored_module(finished: FinishedFold, windows: WindowDataModule) -> Family
     except (RuntimeError, KeyError) as error:
         raise InputError(
             f"The weights of {finished.run.folder} do not fit its model with these channels and "
-            "this version of spallbench. Use the same data.channels, or train it again."
+            "this code. Use the same data.channels and model code, or train it again."
         ) from error
     return module
 
@@ -143,6 +144,7 @@ def _(model: DetectorSettings, key: str, settings: Settings, windows: WindowData
         raise InputError(
             f"{model.target} is not a Detector. Check model._target_ and model.family."
         )
+    _refuse_training_code(detector, model.target)
     module = Detection(detector, model, settings.trainer)
     try:
         with torch.no_grad():
@@ -157,9 +159,23 @@ def _network(model: ModelSettings, key: str, windows: WindowDataModule) -> nn.Se
         raise InputError(f"{model.target} is an estimator. In its YAML file, {_ESTIMATOR_LINES}.")
     channels, classes = len(windows.catalog.samples), len(windows.catalog.classes)
     body = build(key, model, in_channels=channels, window=model.window, n_classes=classes)
+    _refuse_training_code(body, model.target)
     _check_output(body, model.target, torch.randn(2, channels, model.window), classes)
     scaling = WindowScaling() if model.scaling == "window" else nn.Identity()
     return nn.Sequential(OrderedDict(scaling=scaling, model=body))
+
+
+def _refuse_training_code(network: object, name: str) -> None:
+    own = [
+        hook
+        for hook in ("training_step", "configure_optimizers")
+        if getattr(type(network), hook, None) not in (None, getattr(LightningModule, hook))
+    ]
+    if own:
+        raise InputError(
+            f"{name} is a LightningModule, whose {own[0]} spallbench would not call: it trains "
+            "with its own loss and optimiser. Give a plain torch.nn.Module as model._target_."
+        )
 
 
 def _check_output(network: nn.Module, name: str, example: torch.Tensor, classes: int) -> None:

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 from typing import Any, NamedTuple
-from zipfile import BadZipFile
 
 import numpy as np
 
 from spallbench.errors import InputError, listed
-from spallbench.runs.folder import FIT_WEIGHTS, RESULT, Run, fit_folder, read_run
+from spallbench.runs.fit_store import load_fit
+from spallbench.runs.folder import RESULT, Run, fit_folder, read_run
 from spallbench.settings import Settings, parse_settings
 
 
@@ -16,6 +16,7 @@ class FinishedFold(NamedTuple):
     settings: Settings
     number: int
     weights: dict[str, np.ndarray]
+    probe: dict[str, Any] | None
 
     @property
     def record(self) -> dict[str, Any]:
@@ -46,15 +47,13 @@ def open_fold(run: Run, number: int | None, option: str) -> FinishedFold:
             f"{run.folder} has a model for each of the folds {listed(numbers)}. "
             f"Choose one with {option}{numbers[0]}."
         )
-    path = fit_folder(run.folder.parent.parent, run.result["fit"], number) / FIT_WEIGHTS
-    try:
-        with path.open("rb") as file:
-            weights = dict(np.load(file))
-    except (FileNotFoundError, EOFError, ValueError, BadZipFile) as error:
+    folder = fit_folder(run.folder.parent.parent, run.result["fit"], number)
+    if not (fit := load_fit(folder)):
         raise InputError(
-            f"The weights {path} are missing or damaged. Keep fits/ beside runs/, or train again."
-        ) from error
-    return FinishedFold(run, parse_settings(run.config), number, weights)
+            f"The weights in {folder} are missing or damaged. Keep fits/ beside runs/, or train "
+            "again."
+        )
+    return FinishedFold(run, parse_settings(run.config), number, fit.weights, fit.probe)
 
 
 def sources_of(settings: Settings, fold: int) -> dict[str, FinishedFold]:

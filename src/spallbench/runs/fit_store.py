@@ -9,8 +9,8 @@ from zipfile import BadZipFile
 
 import numpy as np
 
+from spallbench.digests import digest
 from spallbench.runs.folder import FIT_RECORD, FIT_WEIGHTS, FORMAT, fit_folder
-from spallbench.runs.identity import fit_hash
 from spallbench.storage import lock, publishing, write_json
 
 
@@ -20,6 +20,11 @@ class Fit(NamedTuple):
     facts: dict[str, Any]  # such as the best epoch
     seconds: float
     threads: int  # they change the order of sums, and so the last digits
+    probe: dict[str, Any] | None = None  # validation outputs
+
+
+def fit_hash(identity: dict[str, Any]) -> str:
+    return digest(identity)[:16]
 
 
 def stored_or_new(
@@ -33,7 +38,7 @@ def stored_or_new(
     folder = fit_folder(output_dir, name, fold)
     checkpoints = checkpoint_folder(output_dir, name, fold)
     with lock(output_dir, f"{name}-{fold}"):
-        fit = stored = _load(folder)
+        fit = stored = load_fit(folder)
         if not fit:
             fit = train(checkpoints)
             record = {"format": FORMAT, **fit._asdict(), "identity": identity}
@@ -48,14 +53,12 @@ def checkpoint_folder(output_dir: Path, name: str, fold: int) -> Path:
     return output_dir / ".drafts" / f"{name}-{fold}"
 
 
-def _load(folder: Path) -> Fit | None:
+def load_fit(folder: Path) -> Fit | None:
     """None if the fit is absent or damaged."""
     try:
         record = json.loads((folder / FIT_RECORD).read_bytes())
         with (folder / FIT_WEIGHTS).open("rb") as file:
             weights = dict(np.load(file))
-        return Fit(
-            weights, record["history"], record["facts"], record["seconds"], record["threads"]
-        )
-    except (FileNotFoundError, EOFError, KeyError, ValueError, BadZipFile):
+        return Fit(weights, **{key: record[key] for key in Fit._fields if key in record})
+    except (OSError, EOFError, TypeError, ValueError, RuntimeError, BadZipFile):
         return None

@@ -10,19 +10,23 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
+import torch
 
 from spallbench.figures.caption import Caption
 from spallbench.modules.family import Family, Row
 from spallbench.runs.families import build_module
-from spallbench.runs.fit_store import Fit, stored_or_new
+from spallbench.runs.fit_store import Fit, fit_hash, load_fit, stored_or_new
+from spallbench.runs.folder import fit_folder
 from spallbench.runs.hardware import Hardware
-from spallbench.runs.identity import fit_hash
 from spallbench.runs.mirror import Mirror
+from spallbench.runs.probe import gives_same_outputs, take_probe
 from spallbench.runs.training import predict, train
-from spallbench.splits.planning import Fold
+from spallbench.splits.planning import Fold, describe_roles
 from spallbench.windows.datamodule import WindowDataModule
 
 log = logging.getLogger(__name__)
+
+_VERBS = {"train": "Trains", "val": "validates", "test": "tests"}
 
 
 class FoldOutcome(NamedTuple):
@@ -46,6 +50,8 @@ class FoldJob(ABC):
             f"Fold {self.number} windows" if numbered else "Windows",
             self.describe_windows(counts),
         )
+        if roles := describe_roles(self.fold.roles, self.fold.held_out):
+            log.info("%s.", "; ".join(f"{_VERBS[role]} on {own}" for role, own in roles.items()))
         module, fit, reused = self.fit(identity, partial(mirror.log_row, self.number))
         started = time.perf_counter()
         outputs = predict(module, self.hardware, self.windows.predict_dataloader())
@@ -57,6 +63,7 @@ class FoldJob(ABC):
             "windows": counts,
             "audit": self.fold.audit._asdict(),
             "held_out": self.fold.held_out,
+            "roles": self.fold.roles,
             **fit.facts,
             "fit_reused": reused,
             "threads": fit.threads,
@@ -71,18 +78,33 @@ class FoldJob(ABC):
         """The fitted module, its record, and whether that was reused. Reads no test window."""
         module = self.unfitted
         del self.unfitted
-        fit, reused = stored_or_new(
-            Path(self.windows.settings.output_dir),
-            identity,
-            self.number,
-            partial(train, module, self.windows, self.hardware, on_row),
-        )
+
+        def fitted(checkpoints: Path) -> Fit:
+            fit = train(module, self.windows, self.hardware, on_row, checkpoints)
+            return fit._replace(probe=take_probe(module, self.windows))
+
+        output_dir = Path(self.windows.settings.output_dir)
+        fit, reused = stored_or_new(output_dir, identity, self.number, fitted)
         if reused:
             log.info("Reusing the fit %s.", fit_hash(identity))
             module.restore(fit.weights)
             for row in fit.history:
                 on_row(row)
         return module, fit, reused
+
+    def finds_stale(self, identity: dict[str, Any]) -> bool:
+        """Whether a fit is stored that no longer gives its own validation outputs."""
+        settings = self.windows.settings
+        fit = load_fit(fit_folder(Path(settings.output_dir), fit_hash(identity), self.number))
+        if not fit:
+            return False
+        with torch.random.fork_rng(devices=[]):
+            module = build_module(settings, self.windows)
+        try:
+            module.restore(fit.weights)
+        except (RuntimeError, KeyError):
+            return True
+        return not gives_same_outputs(module, self.windows, fit.probe)
 
     @abstractmethod
     def describe_windows(self, counts: dict[str, Any]) -> str: ...

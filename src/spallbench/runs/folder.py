@@ -1,6 +1,9 @@
 """`<output_dir>/runs/<name>/`: the record of one job."""
 
 import json
+import logging
+import re
+from collections.abc import Collection
 from contextlib import suppress
 from io import BytesIO
 from pathlib import Path
@@ -13,10 +16,14 @@ from omegaconf import OmegaConf
 from spallbench.digests import digest
 from spallbench.errors import InputError
 from spallbench.settings import Settings
-from spallbench.storage import publishing, safe_name, write_json
+from spallbench.storage import lock, publishing, safe_name, write_json
+
+log = logging.getLogger(__name__)
 
 FORMAT = 1
 _CONFIG, RESULT = "config.yaml", "result.json"
+RECORDINGS = "recordings"  # the table of those that the job selected
+_SUPERSEDED = re.compile(r"(.+)-superseded-[0-9a-f]{8}")
 FIT_RECORD, FIT_WEIGHTS = "fit.json", "weights.npz"
 
 
@@ -78,7 +85,9 @@ def write_run(
     for name, table in tables.items():
         table.write_parquet(content := BytesIO())
         files[f"{name}.parquet"] = content.getvalue()
-    run = _write(settings, run_name(settings), result, files)
+    with lock(Path(settings.output_dir), "supersede"):
+        _make_way(run_folder(settings), result["fit"])
+        run = _write(settings, run_name(settings), result, files)
     for status in ("failed", "skipped"):
         earlier = run.folder.with_name(f"{run.folder.name}-{status}")
         with suppress(OSError):
@@ -86,6 +95,40 @@ def write_run(
             (earlier / _CONFIG).unlink()
             earlier.rmdir()
     return run
+
+
+def _make_way(folder: Path, fit: str) -> None:
+    """A result of other data, code or hardware moves aside, and is never replaced."""
+
+    def aside(own: str) -> Path:
+        return folder.with_name(f"{folder.name}-superseded-{digest(own)[:8]}")
+
+    with suppress(InputError):  # nothing whole is there
+        if (earlier := read_run(folder).result["fit"]) != fit and not aside(earlier).exists():
+            folder.rename(aside(earlier))
+            log.info("The earlier result is kept as %s.", aside(earlier).name)
+    if aside(fit).is_dir() and not folder.exists():  # an edit was undone
+        aside(fit).rename(folder)
+
+
+def successor_of(folder: Path) -> Path | None:
+    """For a superseded run, where the later result of the same settings is."""
+    match = _SUPERSEDED.fullmatch(folder.name)
+    return folder.with_name(match[1]) if match else None
+
+
+def superseded_runs(output_dir: Path, names: Collection[str]) -> list[Path]:
+    """The folders of the earlier results of the runs with these names."""
+    found = sorted(output_dir.glob("runs/*-superseded-*"))
+    return [folder for folder in found if (successor_of(folder) or folder).name in names]
+
+
+def read_table(run: Run, name: str) -> pl.DataFrame | None:
+    """None if it is absent or damaged."""
+    try:
+        return pl.read_parquet((run.folder / f"{name}.parquet").read_bytes())
+    except (OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException):
+        return None
 
 
 def write_failure(settings: Settings, status: str, reason: str) -> Run:

@@ -8,13 +8,14 @@ from typing import Any
 
 import torch
 
-from spallbench.digests import PACKAGE, digest, file_digest, source_digest
+from spallbench.digests import PACKAGE, digest, file_digest, python_files, source_digest
 from spallbench.models.orders.perceptrons import PRETRAINED
 from spallbench.runs.building import named_objects
 from spallbench.runs.finished import open_run
 from spallbench.runs.hardware import Hardware
-from spallbench.settings import Settings
+from spallbench.settings import Settings, flatten
 from spallbench.settings.models import DetectorSettings
+from spallbench.user_code import user_code
 
 version = cache(metadata.version)  # reads a file each time
 
@@ -29,6 +30,7 @@ _LIBRARIES = (
     "skops",
     "numba",
 )
+_CANNOT_CHANGE_A_RUN = ("cli", "deploy", "figures", "report", "sweeps", "errors.py")
 # Anything not listed here counts, so a new setting refits until someone decides otherwise.
 _CANNOT_CHANGE_A_FIT: dict[str, Any] = {
     "output_dir": True,
@@ -57,6 +59,9 @@ def fit_identity(settings: Settings, fingerprint: str, hardware: Hardware) -> di
     config = settings.model_dump(exclude=_CANNOT_CHANGE_A_FIT)
     if isinstance(settings.model, DetectorSettings):  # to an estimator, `scoring` may matter
         del config["model"]["alarm"], config["model"]["scoring"]
+    users = user_code(named_objects(config), flatten(config["model"]))
+    files = python_files(PACKAGE)
+    own = [file for file in files if file.relative_to(PACKAGE).parts[0] not in _CANNOT_CHANGE_A_RUN]
     return {
         "config": config,
         "earlier_fits": {
@@ -67,9 +72,8 @@ def fit_identity(settings: Settings, fingerprint: str, hardware: Hardware) -> di
         **hardware._asdict(),
         "versions": library_versions(),
         "pretrained": file_digest(PRETRAINED),
-        "source": source_digest([PACKAGE], named_objects(config)),
+        "source": digest([source_digest(own), users.digest]),
+        "has_user_code": users.editable,
+        "nonce": users.nonce,
+        "revision": 0,  # rises when a stored fit no longer gives its own validation outputs
     }
-
-
-def fit_hash(identity: dict[str, Any]) -> str:
-    return digest(identity)[:16]

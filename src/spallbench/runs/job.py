@@ -1,14 +1,15 @@
 """One job, from settings to run folder."""
 
 import logging
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
 from spallbench.digests import digest
 from spallbench.errors import Declined, reason_of
 from spallbench.runs.building import build
-from spallbench.runs.folder import Run, result_header, write_failure, write_run
+from spallbench.runs.fit_store import fit_hash
+from spallbench.runs.folder import RECORDINGS, Run, result_header, write_failure, write_run
 from spallbench.runs.memory import import_for_good
 from spallbench.runs.mirror import Mirror
 from spallbench.runs.preparation import Prepared, prepare
@@ -17,6 +18,7 @@ from spallbench.settings.models import DetectorSettings
 
 if TYPE_CHECKING:
     from spallbench.runs.fold import FoldJob
+    from spallbench.runs.hardware import Hardware
 
 log = logging.getLogger(__name__)
 
@@ -44,14 +46,14 @@ def run_job(settings: Settings, sweep: str | None = None) -> Run:
 def _fit_and_score(
     settings: Settings, prepared: Prepared, mirror: Mirror, sweep: str | None
 ) -> Run:
-    from spallbench.runs.identity import fit_hash, fit_identity, library_versions
+    from spallbench.runs.identity import library_versions
     from spallbench.runs.result import combine_folds
 
     catalog, jobs = prepared.catalog, fold_jobs(prepared)
     hardware = jobs[0].hardware
     # Built now, so that a mistake in the model's settings starts no logger.
     parameters = jobs[0].unfitted.parameter_count()
-    identity = fit_identity(settings, catalog.fingerprint, hardware)
+    identity = checked_identity(settings, jobs)
     mirror.start(settings, sweep)
     succeeded = False
     try:
@@ -66,6 +68,7 @@ def _fit_and_score(
             **prepared.facts,
             "saw_test_inputs": settings.model.adabn,
             "fit": fit_hash(identity),
+            "fit_revision": identity["revision"],
             "code": digest([identity["source"], identity["versions"]])[:8],
             "parameters": parameters,
             **hardware._asdict(),
@@ -76,6 +79,7 @@ def _fit_and_score(
             "unscored_classes": catalog.unscored_classes,
         }
         joined = {name: pl.concat(own[name] for own in tables if name in own) for name in tables[0]}
+        joined[RECORDINGS] = pl.DataFrame({"recording": catalog.listed})
         pictures = {name: png for own in figures for name, png in own.items()}
         run = write_run(settings, result, joined, pictures)
         mirror.log_figures([run.folder / f"{name}.png" for name in pictures])
@@ -86,12 +90,28 @@ def _fit_and_score(
         mirror.finish(succeeded)
 
 
-def fold_jobs(prepared: Prepared) -> "list[FoldJob]":
+def checked_identity(settings: Settings, jobs: "list[FoldJob]") -> dict[str, Any]:
+    """The identity of the job's fit: of a new revision, if the stored one is of another model.
+
+    That happens when a model depends on something that no hash covers.
+    """
+    from spallbench.runs.identity import fit_identity
+
+    identity = fit_identity(settings, jobs[0].windows.catalog.fingerprint, jobs[0].hardware)
+    while any(job.finds_stale(identity) for job in jobs):
+        log.info("Not reusing the fit %s: the model has changed since.", fit_hash(identity))
+        identity["revision"] += 1
+    if identity["nonce"]:
+        log.info("No fit is reused, since the model's source is not in a file.")
+    return identity
+
+
+def fold_jobs(prepared: Prepared, hardware: "Hardware | None" = None) -> "list[FoldJob]":
     from spallbench.runs.hardware import hardware_for
     from spallbench.windows.datamodule import WindowDataModule
 
     settings, catalog = prepared.settings, prepared.catalog
-    kind, hardware = _kind_of_fold(settings), hardware_for(settings)
+    kind, hardware = _kind_of_fold(settings), hardware or hardware_for(settings)
     return [
         kind(fold, WindowDataModule(catalog, fold.spans, settings), hardware)
         for fold in prepared.folds

@@ -68,13 +68,11 @@ class TrainerSettings(Section):
 
 
 class TransferSettings(Section):
-    """It has defaults here too, since the config of an older run lacks the section."""
-
-    start_from: str | None = None
-    teacher: str | None = None
-    fold: Annotated[int, Field(ge=0)] | None = None
-    temperature: Annotated[float, Field(gt=0, le=100)] = 4.0
-    teacher_weight: Annotated[float, Field(ge=0, le=1)] = 0.7
+    start_from: str | None
+    teacher: str | None
+    fold: Annotated[int, Field(ge=0)] | None
+    temperature: Annotated[float, Field(gt=0, le=100)]
+    teacher_weight: Annotated[float, Field(ge=0, le=1)]
 
     @field_validator("start_from", "teacher")
     @classmethod
@@ -92,7 +90,7 @@ class Settings(Section):
     split: SplitSettings
     noise: NoiseSettings
     trainer: TrainerSettings
-    transfer: TransferSettings = TransferSettings()
+    transfer: TransferSettings
     logger: Component
     seed: Seed
     output_dir: str

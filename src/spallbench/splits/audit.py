@@ -13,13 +13,13 @@ class Audit(NamedTuple):
     shared_sample_fraction: float  # of the test set's samples
     shared_recordings: int
     shared_conditions: int | None  # None where the recordings state no condition
-    shared_bearings: int
+    shared_bearings: int | None  # None where they state no bearing
 
 
 def audit_fold(spans: pl.DataFrame, catalog: Catalog, splitter: Splitter) -> Audit:
     """Audit one fold, and stop if it shares samples against its protocol's promise."""
     # On a timeline that recordings with samples in common share, whatever their names.
-    stretches = in_samples(spans, catalog).with_columns(
+    stretches = _without_repeats(in_samples(spans, catalog), catalog).with_columns(
         pl.col("first", "end") + pl.col("origin_start") - pl.col("origin_start").min()
     )
     train, val, test = (stretches.filter(role=role) for role in ("train", "val", "test"))
@@ -30,11 +30,17 @@ def audit_fold(spans: pl.DataFrame, catalog: Catalog, splitter: Splitter) -> Aud
         twins = names.filter(pl.col("origin").is_duplicated()).sort("origin", "recording")[
             "recording"
         ]
-        remedy = (
-            f"The same signal is in {listed(twins, 4)}; keep each sample in one file only."
-            if len(twins)
-            else "Mend the protocol; only split=random may share samples."
-        )
+        repeating = [name for name in names["recording"] if name in catalog.repeats]
+        if repeating:
+            start = catalog.repeats[repeating[0]][0][0] / catalog.fs
+            remedy = (
+                f"Samples are repeated within {listed(repeating, 4)}, as in a padded clip: in the "
+                f"first from {start:.4g} s on. Cut the repeats off."
+            )
+        elif len(twins):
+            remedy = f"The same signal is in {listed(twins, 4)}; keep each sample in one file only."
+        else:
+            remedy = "Mend the protocol; only split=random may share samples."
         raise InputError(
             f"The split gives {leak:,} samples more than one role, so its scores would be "
             f"inflated. {remedy}"
@@ -43,12 +49,43 @@ def audit_fold(spans: pl.DataFrame, catalog: Catalog, splitter: Splitter) -> Aud
     def shared(column: str) -> int:
         return len(set(test[column].drop_nulls()) & set(training_side[column]))
 
+    unstated = catalog.unstated_bearings & set(test["bearing"]) & set(training_side["bearing"])
     return Audit(
         shared_sample_fraction=shared_samples / _covered(test),
         shared_recordings=shared("origin"),
         shared_conditions=None if test["condition"].is_null().all() else shared("condition"),
-        shared_bearings=shared("bearing"),
+        shared_bearings=None if unstated else shared("bearing"),
     )
+
+
+def _without_repeats(stretches: pl.DataFrame, catalog: Catalog) -> pl.DataFrame:
+    """Each stretch as the pieces where its samples first occur in their recording."""
+    repeating = pl.col("recording").is_in(list(catalog.repeats))
+    if not (affected := stretches.filter(repeating)).height:
+        return stretches
+    rows = [
+        (row, *piece)
+        for row, (name, first, end) in enumerate(
+            affected.select("recording", "first", "end").rows()
+        )
+        for piece in _first_occurrence(first, end, catalog.repeats[name])
+    ]
+    row, first, end = (pl.Series(column) for column in zip(*rows, strict=True))
+    pieces = affected[row].with_columns(first=first, end=end)
+    return pl.concat([stretches.filter(~repeating), pieces])
+
+
+def _first_occurrence(first: int, end: int, repeats: list[list[int]]) -> list[tuple[int, int]]:
+    pieces = [(first, end)]
+    for start, stop, lag in reversed(repeats):
+        moved = []
+        for a, b in pieces:
+            moved += [(a, min(b, start)), (max(a, stop), b)]
+            if (size := min(min(b, stop) - max(a, start), lag)) > 0:
+                at = start - lag + (max(a, start) - start) % lag
+                moved += [(at, min(at + size, start)), (start - lag, at + size - lag)]
+        pieces = [(a, b) for a, b in moved if a < b]
+    return pieces
 
 
 def _overlap(one: pl.DataFrame, other: pl.DataFrame) -> int:

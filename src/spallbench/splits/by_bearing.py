@@ -7,7 +7,8 @@ import polars as pl
 from spallbench.datasets.catalog import Catalog
 from spallbench.datasets.task import without_classes
 from spallbench.errors import Declined, listed
-from spallbench.splits.by_group import GroupSplit, natural_order
+from spallbench.splits.by_group import GroupSplit
+from spallbench.splits.spans import natural_order
 
 _DEFAULT_MOST_FOLDS = 5
 

@@ -4,7 +4,8 @@ import polars as pl
 
 from spallbench.datasets.catalog import Catalog
 from spallbench.errors import Declined
-from spallbench.splits.by_group import GroupSplit, natural_order
+from spallbench.splits.by_group import GroupSplit
+from spallbench.splits.spans import natural_order
 
 _MOST_CONDITIONS = 30
 

@@ -1,13 +1,12 @@
 """What the protocols that hold out whole recordings have in common."""
 
-import re
 from abc import abstractmethod
 
 import polars as pl
 
 from spallbench.datasets.catalog import Catalog
 from spallbench.splits.spans import Splitter, WindowSpec, as_spans
-from spallbench.splits.validation import validate_on_the_end
+from spallbench.splits.validation import too_short, validate_on_the_end, with_room
 
 _GROUPS_TO_SPARE_ONE = 3
 
@@ -37,13 +36,5 @@ class GroupSplit(Splitter):
             if all(side.filter(part)["label"].n_unique() == classes for part in (is_val, ~is_val)):
                 role = pl.when(is_val).then(pl.lit("val")).otherwise(pl.lit("train"))
                 return pl.concat([side.with_columns(role=role), test])
-        return pl.concat([validate_on_the_end(side, self.val_ratio, window), test])
-
-
-def natural_order(names: pl.Series) -> list[str]:
-    """Distinct names, with 800rpm before 1000rpm."""
-
-    def key(name: str) -> list[str | int]:
-        return [int(p) if n % 2 else p for n, p in enumerate(re.split(r"(\d+)", name))]
-
-    return sorted(names.drop_nulls().unique(), key=key)
+        cut = validate_on_the_end(side, self.val_ratio, window)
+        return pl.concat([with_room(cut, too_short(cut, window), window, self.val_ratio), test])

@@ -47,13 +47,14 @@ class LifeSplit(Splitter):
         conditions = catalog.recordings.sort("condition", "index").partition_by("condition")
         return [states.states_by_label(recordings) for recordings in conditions]
 
-    def set_aside(self, catalog: Catalog) -> dict[str, list[str]]:
+    def set_aside(self, catalog: Catalog, dead: list[str]) -> dict[str, list[str]]:
+        """By reason. `dead` are those that the catalog lacks already."""
         everything = pl.concat(self.groups(catalog))
         names = {
             reason: everything.filter(state=reason)["recording"].to_list()
             for reason in (states.DEAD, states.UNMATCHED)
         }
-        names[states.DEAD] = sorted([*catalog.constant, *names[states.DEAD]])
+        names[states.DEAD] = sorted([*catalog.constant, *dead, *names[states.DEAD]])
         return {reason: found for reason, found in names.items() if found}
 
     def natural_window(self, catalog: Catalog) -> int:

@@ -9,8 +9,9 @@ from spallbench.datasets.task import without_classes
 from spallbench.errors import Declined, InputError, listed
 from spallbench.settings import Settings
 from spallbench.splits.audit import Audit, audit_fold
+from spallbench.splits.live import LiveCatalog
 from spallbench.splits.sizes import fix_sizes
-from spallbench.splits.spans import Splitter, WindowSpec, in_samples
+from spallbench.splits.spans import ROLES, Splitter, WindowSpec, in_samples, natural_order
 
 
 class Fold(NamedTuple):
@@ -18,12 +19,16 @@ class Fold(NamedTuple):
     spans: pl.DataFrame
     audit: Audit
     held_out: dict[str, list[str]]  # the conditions and bearings that only the test set has
+    roles: dict[str, dict[str, list[str]]]  # the conditions and stated bearings of each role
 
 
 def plan_folds(splitter: Splitter, catalog: Catalog, settings: Settings) -> list[Fold]:
     window, split = WindowSpec(settings.model.window, settings.data.step), settings.split
     _require_one_window(catalog, window)
-    spans = splitter.split(catalog, window, settings.seed)
+    live = LiveCatalog(catalog, window.length)
+    if splitter.trains_on_every_class or not live.catalog.signals.height:
+        live.require_every_class(catalog.classes)
+    spans = live.put_back(splitter.split(live.catalog, window, settings.seed))
     numbers = spans["fold"].unique().sort().to_list()
     if split.fold is not None and split.fold not in numbers:
         raise InputError(f"split.fold={split.fold} does not exist. Choose from: {listed(numbers)}.")
@@ -40,8 +45,27 @@ def plan_folds(splitter: Splitter, catalog: Catalog, settings: Settings) -> list
                 f"Fold {number} of split={split.name} has no {listed(absent, 4)} to train on, "
                 f"so its score would mislead. {without_classes(catalog.classes, absent)}"
             )
-        folds.append(Fold(number, own, audit_fold(own, catalog, splitter), _held_out(stretches)))
+        if empty := [role for role in ROLES if role not in own["role"]]:
+            raise InputError(
+                f"Fold {number} of split={split.name} has no {empty[0]} window. Lower "
+                "model.window, or add recordings."
+            )
+        audit = audit_fold(own, catalog, splitter)
+        folds.append(Fold(number, own, audit, _held_out(stretches), _roles(stretches, catalog)))
     return folds
+
+
+def describe_roles(
+    roles: dict[str, dict[str, list[str]]], held_out: dict[str, list[str]]
+) -> dict[str, str]:
+    """The conditions or bearings of each role, where a fold holds some out."""
+    kind = next((kind for kind in ("bearings", "conditions") if held_out[kind]), None)
+    if not kind or not all(own[kind] for own in roles.values()):
+        return {}
+    names = {role: listed(own[kind], 6) for role, own in roles.items()}
+    if roles["val"][kind] == roles["train"][kind]:
+        names["val"] = "the end of those"
+    return names
 
 
 def _held_out(stretches: pl.DataFrame) -> dict[str, list[str]]:
@@ -49,6 +73,17 @@ def _held_out(stretches: pl.DataFrame) -> dict[str, list[str]]:
     return {
         f"{column}s": sorted(set(test[column].drop_nulls()) - set(rest[column]))
         for column in ("condition", "bearing")
+    }
+
+
+def _roles(stretches: pl.DataFrame, catalog: Catalog) -> dict[str, dict[str, list[str]]]:
+    stated = pl.col("bearing").is_in(list(catalog.unstated_bearings)).not_()
+    return {
+        role: {
+            "conditions": natural_order(stretches.filter(role=role)["condition"]),
+            "bearings": natural_order(stretches.filter(stated, role=role)["bearing"]),
+        }
+        for role in ROLES
     }
 
 

@@ -21,13 +21,13 @@ def window_of_revolutions(
     """So many turns of the slowest shaft, or as many as the protocol has room for."""
     turn = _longest_turn(catalog)
     shortest = catalog.recordings["length"].to_numpy().min()
-    length = int(min(revolutions * turn, shortest))
-    while length * _SHRINKING >= _FEWEST_REVOLUTIONS * turn:
+    length = longest = int(min(revolutions * turn, shortest))
+    while length >= _FEWEST_REVOLUTIONS * turn:
         with suppress(InputError):  # what a shorter window cannot mend is reported later
-            splitter.split(catalog, WindowSpec(length, step), 0)
-            break
+            splitter.split(catalog, WindowSpec(length, step, whole_files=False), 0)
+            return length
         length = int(length * _SHRINKING)
-    return length
+    return longest
 
 
 def require_revolutions(window: int, catalog: Catalog) -> None:

@@ -3,6 +3,7 @@
 A protocol returns spans: a table of `recording`, `start` and `stop` in seconds, `role` and `fold`.
 """
 
+import re
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -22,6 +23,7 @@ class WindowSpec(NamedTuple):
 
     length: int
     step: int | None = None
+    whole_files: bool = True  # whether recordings too short to cut may be dealt out whole
 
 
 @dataclass(frozen=True)
@@ -70,3 +72,12 @@ def window_grid(
     stretch = np.repeat(np.arange(len(counts)), counts)
     position = np.arange(counts.sum()) - (counts.cumsum() - counts)[stretch]
     return stretch, first[stretch] + step * position
+
+
+def natural_order(names: pl.Series) -> list[str]:
+    """Distinct names, with 800rpm before 1000rpm."""
+
+    def key(name: str) -> list[str | int]:
+        return [int(p) if n % 2 else p for n, p in enumerate(re.split(r"(\d+)", name))]
+
+    return sorted(names.drop_nulls().unique(), key=key)

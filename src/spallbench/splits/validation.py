@@ -1,10 +1,15 @@
 """Carving validation out of the training side, by time."""
 
+import logging
+
 import polars as pl
 
 from spallbench.dsp.resampling import FILTER_REACH
 from spallbench.errors import InputError
+from spallbench.splits.short_files import deal_in_order
 from spallbench.splits.spans import WindowSpec
+
+log = logging.getLogger(__name__)
 
 # The filters spread each raw sample to both sides, so neighbouring roles are kept apart.
 GAP = 2 * FILTER_REACH
@@ -29,16 +34,35 @@ def validate_on_the_end(side: pl.DataFrame, val_ratio: float, window: WindowSpec
             ),
         ]
     )
-    return require_room(stretches.drop("longest", "val_first"), window)
+    return stretches.drop("longest", "val_first")
 
 
-def require_room(stretches: pl.DataFrame, window: WindowSpec) -> pl.DataFrame:
-    short = stretches.filter(pl.col("end") - pl.col("first") < window.length)
-    if short.height:
+def too_short(stretches: pl.DataFrame, window: WindowSpec) -> pl.DataFrame:
+    return stretches.filter(pl.col("end") - pl.col("first") < window.length)
+
+
+def with_room(
+    stretches: pl.DataFrame,
+    short: pl.DataFrame,
+    window: WindowSpec,
+    val_ratio: float,
+    tested: tuple[float, float] | None = None,
+    folds: int = 1,
+) -> pl.DataFrame:
+    """The stretches, with the recordings of the `short` ones dealt out whole instead."""
+    if not short.height:
+        return stretches
+    files = short.unique("recording", maintain_order=True)
+    dealt = deal_in_order(files, val_ratio, tested, folds) if window.whole_files else None
+    if dealt is None:
         worst = short.row(0, named=True)
         raise InputError(
             f"Recording {worst['recording']} is too short to split by time: its "
-            f"{worst['length']:,} samples leave no {worst['role']} window of {window.length:,}. "
-            "Change split.train_ratio or split.folds, lower model.window, or remove the recording."
+            f"{worst['length']:,} samples leave no {worst['role']} window of {window.length:,}, "
+            "and a class has too few such files to split between them. Change split.train_ratio "
+            "or split.folds, lower model.window, or remove the recording."
         )
-    return stretches
+    log.info("%d recordings are too short to cut, and are split between files.", files.height)
+    return pl.concat(
+        [stretches.join(files, on="recording", how="anti", maintain_order="left"), dealt]
+    )

@@ -5,7 +5,9 @@ from typing import Any
 from spallbench.digests import digest
 from spallbench.errors import InputError
 from spallbench.runs.building import build
-from spallbench.runs.folder import Run, fit_records, read_run, run_folder
+from spallbench.runs.fit_store import fit_hash, load_fit
+from spallbench.runs.folder import RECORDINGS, Run, fit_records, read_run, read_table, run_folder
+from spallbench.runs.job import fold_jobs
 from spallbench.runs.memory import import_for_good
 from spallbench.runs.preparation import Prepared, prepare
 from spallbench.settings import Settings
@@ -14,7 +16,9 @@ from spallbench.settings import Settings
 class Checker:
     """Jobs that differ only in their seed or test noise share one check."""
 
-    def __init__(self) -> None:
+    def __init__(self, remote: bool = False) -> None:
+        """`remote` says that the jobs run on other machines, whose hardware is unknown here."""
+        self._remote = remote
         self._fingerprints: dict[str, str] = {}
         self._sound: set[str] = set()
 
@@ -39,11 +43,17 @@ class Checker:
         if (key := _shared_part(settings)) not in self._fingerprints:
             self._prepare(settings)
         import_for_good("torch")
-        from spallbench.runs.hardware import hardware_for
-        from spallbench.runs.identity import fit_hash, fit_identity
+        from spallbench.runs.hardware import Hardware, hardware_for
+        from spallbench.runs.identity import fit_identity
 
-        identity = fit_identity(settings, self._fingerprints[key], hardware_for(settings))
-        return run if run.result["fit"] == fit_hash(identity) else None
+        stored = Hardware(run.result["device"], run.result["precision"])
+        hardware = stored if self._remote else hardware_for(settings)
+        identity = fit_identity(settings, self._fingerprints[key], hardware)
+        identity["revision"] = run.result.get("fit_revision")
+        if run.result["fit"] != fit_hash(identity):
+            return None
+        jobs = fold_jobs(prepare(settings), hardware) if identity["has_user_code"] else []
+        return None if any(job.finds_stale(identity) for job in jobs) else run
 
     def _prepare(self, settings: Settings) -> Prepared:
         prepared = prepare(settings)
@@ -62,6 +72,10 @@ def _intact(settings: Settings) -> Run | None:
         run = read_run(folder)
     except InputError:
         return None
-    own = "timeline" if run.result["task"] == "detection" else "layers"
-    needed = [folder / "predictions.parquet", folder / f"{own}.parquet", *fit_records(run)]
-    return run if all(file.exists() for file in needed) else None
+    tables = [
+        "predictions",
+        RECORDINGS,
+        "timeline" if run.result["task"] == "detection" else "layers",
+    ]
+    whole = all(read_table(run, name) is not None for name in tables)
+    return run if whole and all(load_fit(file.parent) for file in fit_records(run)) else None

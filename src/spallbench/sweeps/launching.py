@@ -32,6 +32,11 @@ def needs_launcher(config: DictConfig) -> bool:
     return bool(hydra.runtime.choices["hydra/launcher"] != "basic" or hooks)
 
 
+def is_remote(config: DictConfig) -> bool:
+    """Whether the launcher may run the jobs on other machines, as on Slurm."""
+    return config.hydra.runtime.choices["hydra/launcher"] not in ("basic", "joblib")
+
+
 def launch(
     context: HydraContext,
     config: DictConfig,

@@ -15,10 +15,10 @@ from spallbench.composing import compose_settings
 from spallbench.digests import digest, seed_from
 from spallbench.errors import InputError, reason_of
 from spallbench.modules.family import Row
-from spallbench.runs.fit_store import checkpoint_folder
+from spallbench.runs.fit_store import checkpoint_folder, fit_hash
 from spallbench.runs.hardware import hardware_for, own_share
-from spallbench.runs.identity import fit_hash, fit_identity
-from spallbench.runs.job import fold_jobs
+from spallbench.runs.identity import fit_identity
+from spallbench.runs.job import checked_identity, fold_jobs
 from spallbench.runs.preparation import prepare
 from spallbench.storage import lock
 from spallbench.sweeps.space import Space, as_trial
@@ -116,7 +116,7 @@ class Tuning:
         settings = compose_settings([*self.fixed, *_words(trial.params)]).with_absolute_paths()
         prepared = prepare(settings)
         (job,) = fold_jobs(prepared)
-        identity = fit_identity(settings, prepared.catalog.fingerprint, job.hardware)
+        identity = checked_identity(settings, [job])
         # Until the rate has warmed up, a low score says little.
         patience = max(settings.trainer.warmup, 0.3) * settings.trainer.max_epochs
 

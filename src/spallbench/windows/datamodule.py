@@ -83,6 +83,11 @@ class WindowDataModule(LightningDataModule):
         first = np.unique(self.labels(self.val), return_index=True)[1]
         return self._cut(self._host, self.val.take(first))
 
+    def validation_sample(self, most: int) -> Batch:
+        """Validation windows, evenly spread."""
+        spread = np.unique(np.linspace(0, len(self.val.row) - 1, most).astype(int))
+        return self._cut(self._host, self.val.take(spread))
+
     def test_batch(self, numbers: list[int]) -> Batch:
         return self._cut_for_test(self.test.take(np.array(numbers)))
 

@@ -60,7 +60,7 @@ def read_signals(
     stated = [column.rate for column in chosen if column.rate]
     if len({rate.fs for rate in stated}) > 1:
         raise InputError(f"The channels of {path} differ in rate. Choose fewer {options.channels}.")
-    stamped = [rate for axis in axes if (rate := rate_of(axis))]
+    stamped = list(filter(None, map(rate_of, axes)))
     _require_waveform(path, axes, has_time=bool(stamped))
     rate = choose_rate([*stated, *stamped], fs, path, options.fs, f"{options.fs}{options.joiner}HZ")
     notes = [rate.note, *(column.note for column in chosen)]

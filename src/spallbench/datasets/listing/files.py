@@ -8,7 +8,7 @@ from spallbench.datasets.formats.any_file import is_recording
 from spallbench.datasets.listing.entry import Listing
 from spallbench.datasets.listing.manifest import by_manifest
 from spallbench.datasets.listing.pattern import by_pattern
-from spallbench.datasets.reader import files_under
+from spallbench.datasets.walking import files_under, is_passed_over
 from spallbench.errors import InputError, listed
 
 log = logging.getLogger(__name__)
@@ -44,7 +44,7 @@ def _sense(key: str, value: str) -> object:
 
 def _by_subfolder(root: Path, labelled: bool) -> list[Listing]:
     entries, skipped = [], []
-    for path in files_under(root):
+    for path in files_under(root, labelled=labelled):
         name = path.relative_to(root).as_posix()
         if (
             ("/" in name or not labelled)
@@ -58,9 +58,21 @@ def _by_subfolder(root: Path, labelled: bool) -> list[Listing]:
     if skipped:
         place = " in a class's subfolder" * labelled
         log.info("Skipped, as not recordings%s: %s", place, listed(skipped, 5))
+    if labelled and entries:
+        _name_empty_classes(root, {entry.fields["label"] for entry in entries})
     if roles := {entry.fields["label"].lower() for entry in entries} & _ROLES:
         raise InputError(
             f"The subfolder {min(roles)} of {root} would become a class. Point data.root at the "
             "class folders, or add \"data.pattern='*/{label}/*'\"; split= chooses the test set."
         )
     return entries
+
+
+def _name_empty_classes(root: Path, labels: set[str]) -> None:
+    empty = [
+        folder.name
+        for folder in sorted(root.iterdir())
+        if folder.is_dir() and folder.name not in labels and not is_passed_over(folder)
+    ]
+    if empty:
+        log.warning("No class, since the subfolder holds no recording: %s", listed(empty, 5))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from spallbench.datasets.formats.any_file import READERS, is_recording
 from spallbench.datasets.listing.entry import UNITS, Listing, field_name, with_unit
-from spallbench.datasets.reader import files_under
+from spallbench.datasets.walking import files_under
 from spallbench.errors import InputError, listed
 
 log = logging.getLogger(__name__)
@@ -24,7 +24,7 @@ def by_pattern(root: Path, pattern: str, labelled: bool) -> list[Listing]:
         if (unit := re.match(r"k?hz|k(?![a-z])", after, re.IGNORECASE))
     }
     entries, skipped = [], []
-    for path in files_under(root):
+    for path in files_under(root, labelled=pattern.startswith("{label") and "/" in pattern):
         name = path.relative_to(root).as_posix()
         whole, known = name if "/" in pattern else path.name, path.suffix.lower() in READERS
         # The pattern may leave out a known suffix.

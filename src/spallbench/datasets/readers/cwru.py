@@ -15,8 +15,8 @@ from spallbench.datasets.reader import (
     Row,
     Sensor,
     Signals,
-    files_under,
 )
+from spallbench.datasets.walking import files_under
 from spallbench.dsp.kinematics import SKF_6203, SKF_6205
 from spallbench.errors import InputError, listed
 

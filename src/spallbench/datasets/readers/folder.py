@@ -3,12 +3,13 @@
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import ConfigDict, PositiveFloat, field_validator
 from pydantic.dataclasses import dataclass
 
 from spallbench.datasets.formats.any_file import read_signals
+from spallbench.datasets.labels import faults_named_in
 from spallbench.datasets.listing.entry import Listing
 from spallbench.datasets.listing.files import list_files
 from spallbench.datasets.reader import (
@@ -22,17 +23,11 @@ from spallbench.datasets.reader import (
     Signals,
 )
 from spallbench.dsp.bearings import completed_orders, orders_of_type
-from spallbench.dsp.kinematics import FaultOrders
-from spallbench.errors import InputError
+from spallbench.dsp.kinematics import PARTS, FaultOrders
+from spallbench.errors import InputError, suggest
+from spallbench.settings.fields import OneOrMore
 
-_HEALTHY = r"healthy|normal|baseline|good|ok|正常"
-_PART_WORDS = {
-    "inner": r"inner|ir|内圈",
-    "outer": r"outer|or|外圈",
-    "ball": r"ball|roller|rolling|b(?=0\d)|滚动体",  # B007, but not "class B"
-    "cage": r"cage|保持架",
-}
-_ENDINGS = r"(race|ring)?(fault|defect|damage)?"
+_Meaning = Literal["healthy", "inner", "outer", "ball", "cage", "other", "unknown"]
 
 
 @dataclass(config=ConfigDict(extra="forbid", allow_inf_nan=False))
@@ -42,8 +37,11 @@ class Folder(Reader):
     orders: FaultOrders | None = None
     pattern: str | None = None
     manifest: str | None = None
+    faults: dict[_Meaning, OneOrMore[str | int]] | None = None  # the labels of each meaning
 
     folder = "folder"
+    guesses_faults = True
+    describing_settings = ("rpm", "orders", "pattern", "manifest", "faults")
     about = About(
         "Your own recordings",
         how_to_get="Give each class a subfolder, or set data.pattern or data.manifest",
@@ -62,7 +60,17 @@ class Folder(Reader):
         self.sensors = {}
 
     def find(self, root: Path) -> list[Recording]:
-        return [self._recording(entry) for entry in list_files(root, self.pattern, self.manifest)]
+        entries = list_files(root, self.pattern, self.manifest)
+        labels = dict.fromkeys(entry.fields["label"] for entry in entries)
+        known = {label.casefold() for label in labels}
+        for meaning, stated in (self.faults or {}).items():
+            for label in stated:
+                if labels and str(label).casefold() not in known:
+                    raise InputError(
+                        f"data.faults.{meaning} names {label}, which is no label. "
+                        f"{suggest(label, labels)}"
+                    )
+        return [self._recording(entry) for entry in entries]
 
     def find_snapshots(self, root: Path) -> list[Recording]:
         entries = list_files(root, self.pattern, self.manifest, labelled=False)
@@ -74,9 +82,7 @@ class Folder(Reader):
         if recording.address and list(channels) != [ONLY_CHANNEL]:
             raise InputError("The manifest and data.channels both choose a channel. Keep one.")
         wanted = [recording.address] if recording.address else channels
-        signals = read_signals(recording.path(), wanted, recording.fs or self.fs)
-        # A rate given for this very file overrules the file's own.
-        return Signals(signals.vectors, recording.fs) if recording.fs else signals
+        return read_signals(recording.path(), wanted, recording.fs or self.fs)
 
     def _recording(self, entry: Listing) -> Recording:
         label = entry.fields["label"]
@@ -90,25 +96,27 @@ class Folder(Reader):
             tags={key: _tag(value) for key, value in entry.fields.items()} | {"label": label},
             condition=entry.fields.get("condition") or "_".join(filter(None, stated)) or None,
             rpm=rpm or self.rpm,
-            faults=faults_named_in(label),
+            faults=self._faults(label),
             sensors={ANY_CHANNEL: Sensor(orders=self.orders)},
             file=entry.path,
+            bearing_stated="bearing" in entry.fields,
             address=entry.fields.get("channel"),
         )
 
-
-def faults_named_in(label: str) -> tuple[Fault, ...] | None:
-    """None if the label names neither a part nor health."""
-
-    def names(words: str) -> bool:
-        return re.search(rf"(?<![a-z])({words}){_ENDINGS}(?![a-z])", text) is not None
-
-    text = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", label).lower()
-    text = re.sub(r"(ball|roller|rolling)[ _-]?bearing|no\.?\d", " ", text)  # a type; a number
-    faults = tuple(Fault(part) for part, words in _PART_WORDS.items() if names(words))
-    if names(r"not?|non|不") or not (faults or names(_HEALTHY)):
-        return None
-    return faults
+    def _faults(self, label: str) -> tuple[Fault, ...] | None:
+        stated = {
+            meaning
+            for meaning, labels in (self.faults or {}).items()
+            if label.casefold() in (str(own).casefold() for own in labels)
+        }
+        if len(stated) > 1 and stated & {"healthy", "unknown"}:
+            raise InputError(
+                f"data.faults has {label} as {' and '.join(sorted(stated))}. Keep one."
+            )
+        if not stated:
+            return faults_named_in(label)
+        parts = tuple(Fault(part) for part in (*PARTS, "other") if part in stated)
+        return None if "unknown" in stated else parts
 
 
 def _tag(text: str) -> str | float:

@@ -16,8 +16,8 @@ from spallbench.datasets.reader import (
     Row,
     Sensor,
     Signals,
-    files_under,
 )
+from spallbench.datasets.walking import files_under
 from spallbench.dsp.kinematics import FaultOrders
 from spallbench.errors import InputError
 

@@ -15,8 +15,8 @@ from spallbench.datasets.reader import (
     Row,
     Sensor,
     Signals,
-    files_under,
 )
+from spallbench.datasets.walking import files_under
 
 _FAULTS = {"n": "healthy", "ib": "inner", "ob": "outer", "tb": "ball"}
 _FS = 50_000

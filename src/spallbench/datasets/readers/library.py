@@ -1,11 +1,13 @@
 """The one adapter to the optional package bearing-datasets."""
 
+import json
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
+from subprocess import CalledProcessError
 from threading import Lock
 from types import ModuleType
 from typing import Any
@@ -67,11 +69,25 @@ def about(name: str) -> About:
     return About(f"{spec.get('title', name)}; {spec.get('size', '')}", spec["license"], citation)
 
 
+def archive_names(name: str) -> list[str]:
+    """The files that the package downloads for a set, and the archives known to lie in them."""
+    from bearing_datasets.build import load_spec
+
+    lock = load_spec(name)["dir"] / "files.lock.json"
+    files = json.loads(lock.read_bytes()) if lock.exists() else []
+    return [file["name"] for file in files] + ["IMS.7z"] * (name == "ims")
+
+
 def build(name: str, root: Path) -> Path:
     try:
         return package().build(name, root=root)
+    except CalledProcessError as error:
+        raise InputError(
+            f"{Path(error.cmd[0]).name} could not unpack the download. Check the free disk space "
+            "and that the program is a recent one, then run the command again."
+        ) from error
     except RuntimeError as error:
-        raise InputError(f"The download failed: {error}. Run the command again.") from error
+        raise InputError("The download failed. Check the network, and run it again.") from error
 
 
 class Library(Reader):
@@ -182,6 +198,7 @@ def _recording(row: Row) -> Recording:
     return Recording(
         name=row["recording_id"],
         bearing=str(row["fault_type"] if bearing in (None, "unknown", "none") else bearing),
+        bearing_stated=bearing not in (None, "unknown", "none"),
         fs=None,
         tags=tags,
         condition=str(row.get("operating_condition") or regime or "") or None,

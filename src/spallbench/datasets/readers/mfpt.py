@@ -13,8 +13,8 @@ from spallbench.datasets.reader import (
     Row,
     Sensor,
     Signals,
-    files_under,
 )
+from spallbench.datasets.walking import files_under
 from spallbench.dsp.kinematics import FaultOrders
 
 # File name: the fault, the rate, and the load in pounds of each numbered file.

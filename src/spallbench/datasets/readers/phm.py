@@ -20,9 +20,9 @@ from spallbench.datasets.reader import (
     Row,
     Sensor,
     Signals,
-    files_under,
     parts_label,
 )
+from spallbench.datasets.walking import files_under
 from spallbench.dsp.kinematics import PARTS, SKF_6205, FaultOrders
 from spallbench.errors import InputError, listed
 

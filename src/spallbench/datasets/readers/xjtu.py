@@ -21,9 +21,9 @@ from spallbench.datasets.reader import (
     Row,
     Sensor,
     Signals,
-    files_under,
     parts_label,
 )
+from spallbench.datasets.walking import files_under
 from spallbench.dsp.kinematics import FaultOrders
 from spallbench.errors import listed
 

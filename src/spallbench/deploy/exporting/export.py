@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable
-from pathlib import Path
 from statistics import median
 from typing import Any, NamedTuple
 
@@ -12,6 +11,7 @@ import torch
 
 from spallbench.deploy.bundles.archive import Bundle, packed
 from spallbench.deploy.bundles.familiarity import opinions
+from spallbench.deploy.bundles.manifest import Manifest
 from spallbench.deploy.bundles.predictor import Predictor
 from spallbench.deploy.exporting import conversion
 from spallbench.deploy.exporting.calibration import Observed, calibrate, observe
@@ -26,8 +26,10 @@ from spallbench.modules.detection import Detection
 from spallbench.modules.fit_once import FitOnce, kinematics_of
 from spallbench.runs.families import restored_module
 from spallbench.runs.finished import FinishedFold
+from spallbench.runs.folder import read_table
 from spallbench.runs.hardware import Hardware
 from spallbench.runs.preparation import prepare_again
+from spallbench.runs.probe import gives_same_outputs
 from spallbench.scoring.classification import accuracies, confusion_matrix
 from spallbench.windows.batches import Batches
 from spallbench.windows.datamodule import WindowDataModule
@@ -68,10 +70,12 @@ class _Export:
         torch.manual_seed(finished.settings.seed)
         module: Any = restored_module(finished, self.windows).eval()
         self.module = module
+        if not gives_same_outputs(module, self.windows, finished.probe):
+            raise _changed(finished, "its outputs for the validation windows differ")
         if finished.settings.model.adabn:
             adapted_to = self.windows.shuffled_test_batches()
             remeasure_batch_norm(module.network, (batch.signal for batch in adapted_to))
-        self.recorded = _recorded_predictions(finished.run.folder, finished.number)
+        self.recorded = _recorded_predictions(finished)
         self.example = self.windows.test_batch([0])
 
     def run(self, options: Compression) -> Exported:
@@ -108,6 +112,7 @@ class _Export:
             predicted = np.array(manifest.classes)[test.scores.argmax(axis=1)]
         if is_plain:
             self._require_faithful(test.scores)
+            self._require_as_recorded(predicted, manifest)
         signal, kinematics = self.example.signal.numpy(), kinematics_of(self.example, manifest.fs)
         figures = Figures(
             name,
@@ -155,6 +160,25 @@ class _Export:
                 "windows tried, so no bundle is written. Export a run of another model."
             )
 
+    def _require_as_recorded(self, predicted: np.ndarray, manifest: Manifest) -> None:
+        """A near tie may fall the other way, the more so if the run predicted in bf16."""
+        if len(predicted) != self.recorded.height:
+            raise _changed(self.finished, "it has other test windows")
+        scores = np.array(self.recorded["scores"].to_list())
+        if manifest.alarm:
+            margins = np.abs(scores[:, 0] - manifest.alarm.threshold)
+            margins /= abs(manifest.alarm.threshold) or 1
+        else:
+            chosen = [manifest.classes.index(name) for name in predicted]
+            margins = 1 - scores[np.arange(len(scores)), chosen] / scores.max(axis=1)
+        near_tie = 0.5 if self.finished.run.result["precision"] == "bf16-mixed" else 0.1
+        differs = predicted != self.recorded["predicted"].to_numpy()
+        if np.mean(differs & (margins > near_tie)) > 1 - _LEAST_AGREEMENT:
+            reason = (
+                f"it agrees with the recorded predictions on {1 - differs.mean():.0%} of windows"
+            )
+            raise _changed(self.finished, reason)
+
     @torch.no_grad()
     def _figures_of_run(self) -> Figures:
         record = self.finished.record
@@ -183,6 +207,17 @@ def _accuracy(observed: Observed) -> float:
     return accuracies(confusion_matrix(observed.labels, observed.scores))["balanced_accuracy"]
 
 
-def _recorded_predictions(folder: Path, fold: int) -> pl.DataFrame:
-    with (folder / "predictions.parquet").open("rb") as file:
-        return pl.read_parquet(file).filter(fold=fold)
+def _recorded_predictions(finished: FinishedFold) -> pl.DataFrame:
+    if (table := read_table(finished.run, "predictions")) is None:
+        raise InputError(
+            f"predictions.parquet in {finished.run.folder} is missing or damaged, so a bundle "
+            f"cannot be checked. Make it again with: spallbench rerun {finished.run.folder}"
+        )
+    return table.filter(fold=finished.number)
+
+
+def _changed(finished: FinishedFold, evidence: str) -> InputError:
+    return InputError(
+        f"The model has changed since {finished.run.folder} was trained: {evidence}. No bundle is "
+        "written. Restore the model's code and files, or train again."
+    )

@@ -1,0 +1,75 @@
+"""What is wrong with recordings that could be read, for jobs and `data check` alike."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from statistics import median
+
+from spallbench.datasets.assembly import Loaded
+from spallbench.dsp.quality import DEAD_BELOW, shows_machine
+from spallbench.errors import listed
+
+_MOST_TRIED = 3  # of a class's recordings
+
+
+def with_dead_marked(loaded: Sequence[Loaded]) -> list[Loaded]:
+    """A recording is dead throughout if it is far quieter than its peers and shows no machine.
+
+    Its peers are its bearing's other recordings, and the other classes. The level alone would
+    not do: a sound bearing can be thirty times as quiet as a wrecked one.
+    """
+    marked = list(loaded)
+    for channel in range(len(loaded[0].entry.levels) if loaded else 0):
+        by_bearing, by_class = defaultdict(list), defaultdict(list)
+        for item in loaded:
+            by_bearing[item.recording.bearing].append(item.entry.levels[channel])
+            by_class[item.label].append(item.entry.levels[channel])
+        usual = {bearing: median(levels) for bearing, levels in by_bearing.items()}
+        typical = {label: median(levels) for label, levels in by_class.items()}
+        others = {
+            label: median([level for other, level in typical.items() if other != label] or [0])
+            for label in typical
+        }
+        for number, item in enumerate(loaded):
+            peers = max(usual[item.recording.bearing], others[item.label])
+            if item.entry.levels[channel] < DEAD_BELOW * peers and not _is_live(item, channel):
+                entry = item.entry._replace(dead=[[0, item.entry.length]])
+                marked[number] = item._replace(entry=entry)
+    return marked
+
+
+def classes_without_machine(loaded: Sequence[Loaded]) -> list[str]:
+    """Those that look like an open input, at whatever level, while another class does not."""
+    by_class = defaultdict(list)
+    for item in loaded:
+        by_class[item.label].append(item)
+    silent = [
+        label
+        for label, items in by_class.items()
+        if not any(_is_live(item, 0) for item in items[:_MOST_TRIED])
+    ]
+    return silent if len(silent) < len(by_class) else []
+
+
+def describe_dead(item: Loaded) -> str | None:
+    entry = item.entry
+    if entry.dead == [[0, entry.length]]:
+        return "dead throughout"
+    spans = (f"{start / entry.fs:.4g} to {stop / entry.fs:.4g} s" for start, stop in entry.dead)
+    return f"dead from {listed(spans, 3)}" if entry.dead else None
+
+
+def describe_clipping(item: Loaded) -> str | None:
+    count, length = max(item.entry.clipped), item.entry.length
+    share = f" ({count / length:.0%})" if count > length / 100 else ""
+    return f"{count:,} samples at the limit{share}" if count else None
+
+
+def describe_repeats(item: Loaded) -> str | None:
+    if not item.entry.repeats:
+        return None
+    start, stop, lag = (samples / item.entry.fs for samples in item.entry.repeats[0])
+    return f"from {start:.4g} to {stop:.4g} s, it repeats what came {lag:.4g} s before"
+
+
+def _is_live(item: Loaded, channel: int) -> bool:
+    return shows_machine(item.source.samples(item.entry)[channel], item.entry.fs)

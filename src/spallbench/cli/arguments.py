@@ -1,7 +1,5 @@
 """Command lines as people type them, in the form that Hydra reads."""
 
-import glob
-import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,19 +10,6 @@ from hydra.errors import HydraException
 
 _ESCAPE = re.compile(r"\\[\\()\[\]{}:=, \t]")  # as Hydra's grammar has them, outside quotes
 _IN_QUOTES = re.compile(r"""('(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*")""")
-
-
-def expand_wildcards(paths: Sequence[Path | str]) -> list[Path]:
-    """The paths with each pattern replaced by its matches, since Windows shells leave `*` alone.
-
-    A name that exists is no pattern. One that matches nothing stays, for the error to name it.
-    """
-    expanded: list[str] = []
-    for path in map(str, paths):
-        # Path.glob takes no absolute pattern.
-        matches = [] if os.path.lexists(path) else sorted(glob.glob(path))  # noqa: PTH207
-        expanded += matches or [path]
-    return [Path(path) for path in expanded]
 
 
 def for_hydra(words: Sequence[str]) -> list[str]:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from spallbench.cli.arguments import expand_wildcards
+from spallbench.cli.wildcards import expand_wildcards
 from spallbench.errors import InputError, listed
 from spallbench.runs.finished import open_run
 from spallbench.runs.folder import Run, defining_settings, successor_of

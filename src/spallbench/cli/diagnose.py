@@ -8,6 +8,7 @@ from itertools import count
 from pathlib import Path
 
 from spallbench.cli.failures import EXPECTED, describe, reporting_failures
+from spallbench.cli.wildcards import expand_wildcards
 from spallbench.datasets.formats.any_file import is_recording
 from spallbench.datasets.walking import files_under
 from spallbench.deploy.diagnosing.call import Diagnoser, require_positive
@@ -61,8 +62,6 @@ def _run(options: argparse.Namespace) -> int:
 
 def _files(names: list[str]) -> list[str]:
     if not all(map(os.path.lexists, names)):
-        from spallbench.cli.arguments import expand_wildcards  # slow, as it imports Hydra
-
         names = [str(path) for path in expand_wildcards(names)]
     files = []
     for name in names:

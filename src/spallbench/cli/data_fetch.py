@@ -4,7 +4,7 @@ import sys
 from argparse import Namespace
 
 from spallbench.composing import compose_settings
-from spallbench.datasets.fetching import fetch, plan_downloads
+from spallbench.datasets.fetching import check_unpackers, fetch, plan_downloads
 from spallbench.datasets.locations import data_root
 from spallbench.datasets.reader import Reader
 from spallbench.datasets.readers import library
@@ -31,6 +31,7 @@ def run(options: Namespace) -> int:
         root = data_root(library.Library.folder, data.root)
         about = library.about(reader.library_name)
         if not (root / reader.library_name).exists():
+            check_unpackers(data.name, library.archive_names(reader.library_name))
             _confirm(f"{about.title}, into {root}\nTerms: {about.terms}", options.yes)
         root = library.build(reader.library_name, root)
     else:

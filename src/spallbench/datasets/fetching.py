@@ -1,7 +1,9 @@
-"""Downloading the single files of a data set, each checked against its SHA-256."""
+"""Downloading a data set: its single files, each checked against its SHA-256, or its archives."""
 
 import csv
 import logging
+import re
+import shutil
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +14,12 @@ from spallbench.errors import InputError
 from spallbench.settings import DataSettings
 
 CHECKSUMS = Path(__file__).parent / "checksums"
+# What bearing-datasets runs. bsdtar reads only the first volume of a RAR archive in several parts.
+_UNPACKERS = {r"\.part\d+\.rar$": ["unrar"], r"\.rar$": ["unrar", "bsdtar"], r"\.7z$": ["bsdtar"]}
+_SOURCES = {
+    "unrar": "unrar is at rarlab.com, and in the package unrar (not unrar-free).",
+    "bsdtar": "bsdtar is in the package libarchive-tools, and in conda's libarchive.",
+}
 
 
 class Download(NamedTuple):
@@ -37,6 +45,17 @@ def plan_downloads(reader: Reader, data: DataSettings, root: Path) -> list[Downl
     return downloads
 
 
+def check_unpackers(dataset: str, archives: Sequence[str]) -> None:
+    """bearing-datasets looks for these programs only after its download."""
+    for pattern, programs in _UNPACKERS.items():
+        needed = any(re.search(pattern, name, re.IGNORECASE) for name in archives)
+        if needed and not any(map(shutil.which, programs)):
+            raise InputError(
+                f"Unpacking data={dataset} needs {' or '.join(programs)} on the PATH, so nothing "
+                f"was downloaded. {' '.join(_SOURCES[program] for program in programs)}"
+            )
+
+
 def fetch(downloads: Sequence[Download], base_url: str, root: Path, progress_bar: bool) -> None:
     """A file appears in `root` only when it is whole and right."""
     import pooch
@@ -50,12 +69,17 @@ def fetch(downloads: Sequence[Download], base_url: str, root: Path, progress_bar
         try:
             fetcher.fetch(download.name, progressbar=progress_bar)
         except (RequestException, ValueError) as error:
-            cause = (
-                f"the download failed ({error})"
-                if isinstance(error, RequestException)
-                else "what arrived has the wrong checksum, and was discarded"
-            )
             raise InputError(
-                f"{download.name}: {cause}. Run the command again, or try --mirror URL; "
+                f"{download.name}: {_cause(error)}. Run the command again, or try --mirror URL; "
                 "the files that are complete are kept."
             ) from error
+
+
+def _cause(error: Exception) -> str:
+    from requests import HTTPError, RequestException
+
+    if isinstance(error, HTTPError):
+        return f"the download failed, with the server's status {error.response.status_code}"
+    if isinstance(error, RequestException):
+        return "the download failed, since the server is out of reach or broke off"
+    return "what arrived has the wrong checksum, and was discarded"

@@ -217,3 +217,11 @@ def test_real_adi_files_are_read(real):
         expected = np.loadtxt(path, delimiter=";", usecols=(1, 2, 3), unpack=True)
         np.testing.assert_allclose(signals.vectors, expected)
         assert signals.fs == 20_000
+
+
+def test_a_clock_that_ticks_or_a_knock_in_the_first_rows_is_no_title(tmp_path):
+    seconds, knocked = 35 + (np.arange(LENGTH) + 11_995) // FS % 60, np.r_[25.3, X[1:]]
+    np.savetxt(tmp_path / "a.csv", np.c_[seconds[:2560] * 5, knocked[:2560]], "%d,%g")
+    np.testing.assert_allclose(
+        read_signals(tmp_path / "a.csv", ["2"], FS).vectors[0], knocked[:2560]
+    )

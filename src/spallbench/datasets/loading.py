@@ -25,7 +25,7 @@ from spallbench.settings import DataSettings
 log = logging.getLogger(__name__)
 
 _MOST_NOTES = 5
-_NOTABLY = 0.001  # of the samples; `data check` also names less clipping
+_NOTABLY = 0.005  # of the samples; `data check` also names less clipping
 
 
 def load_catalog(

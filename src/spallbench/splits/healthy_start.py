@@ -2,6 +2,7 @@
 
 import numpy as np
 import polars as pl
+from numpy.lib.stride_tricks import sliding_window_view
 
 from spallbench.datasets.catalog import Catalog
 from spallbench.errors import InputError
@@ -9,8 +10,8 @@ from spallbench.errors import InputError
 _BANDS = 4
 _MOST_SAMPLES = 1 << 14  # of each snapshot
 _FEWEST_BEFORE, _FEWEST_AFTER = 10, 5
-_LARGE_DB, _LARGE_DEVIATIONS = 3.0, 6
-_MOST_TRIED = 200
+# Healthy bearings drift by 4 dB in a band as they warm up. On a very steady one, less is a change.
+_LARGE_DB, _STEADY_DEVIATIONS = (2.0, 6.0), 15
 
 
 def require_no_rise(catalog: Catalog, start: pl.DataFrame) -> None:
@@ -18,7 +19,7 @@ def require_no_rise(catalog: Catalog, start: pl.DataFrame) -> None:
     levels = _band_levels(catalog, start)
     rises = [rise for column in levels.T if (rise := _lasting_rise(column))]
     if rises:
-        first, decibels = min(rises)
+        first, decibels = max(rises, key=lambda rise: rise[1])
         names = start["recording"]
         raise InputError(
             f"The healthy start goes up to {names[-1]}, but from {names[first]} on its level is "
@@ -41,16 +42,21 @@ def _band_levels(catalog: Catalog, start: pl.DataFrame) -> np.ndarray:
 
 def _lasting_rise(levels: np.ndarray) -> tuple[int, float] | None:
     """Where the level leaves its earlier range for good, and how far above it ends."""
-    last = len(levels) - _FEWEST_AFTER
-    if last < _FEWEST_BEFORE:
+    before = np.arange(_FEWEST_BEFORE, len(levels) - _FEWEST_AFTER + 1)
+    if not before.size:
         return None
-    end = np.median(levels[-_FEWEST_AFTER:])
-    for first in np.unique(np.linspace(_FEWEST_BEFORE, last, _MOST_TRIED).astype(int)).tolist():
-        usual, high = np.quantile(levels[:first], [0.5, 0.9])
-        deviation = 1.4826 * np.median(np.abs(levels[:first] - usual))
-        stays_above = min(levels[first], np.quantile(levels[first:], 0.1)) > high + 2 * deviation
-        if stays_above and end - usual > max(_LARGE_DB, _LARGE_DEVIATIONS * deviation):
-            while levels[first - 1] > high + 2 * deviation:
-                first -= 1
-            return first, float(end - usual)
-    return None
+    # The best upward step by least squares. A running median keeps knocks out of it.
+    smooth = np.median(sliding_window_view(np.pad(levels, 2, "reflect"), 5), axis=1)
+    shortfall = np.cumsum(smooth.mean() - smooth)[before - 1]
+    step = int(before[np.argmax(shortfall / np.sqrt(before * (len(levels) - before)))])
+    usual, high = np.quantile(levels[step // 3 : step], [0.5, 0.9])  # after any run-in
+    # From neighbours, so that neither run-in nor a slow rise counts as scatter.
+    deviation = 1.05 * np.median(np.abs(np.diff(levels)))
+    large = max(np.clip(_STEADY_DEVIATIONS * deviation, *_LARGE_DB), 5 * deviation)
+    end = np.median(levels[-max((len(levels) - step) // 5, _FEWEST_AFTER) :])
+    lasts = np.quantile(levels[step:], 0.1) > usual + deviation and end > high + large / 2
+    if not lasts or end - usual < large:
+        return None
+    while smooth[step - 1] > usual + 2 * deviation:
+        step -= 1
+    return step, float(end - usual)

@@ -19,6 +19,7 @@ from spallbench.datasets.formats.titles import stated_rate
 from spallbench.datasets.reader import require_within_limit
 
 _MOST_ROWS_AS_CHANNELS, _FEWEST_SAMPLES_IN_A_ROW = 64, 256
+_FALLING = 0.05  # of the steps
 _MOST_TITLES = 10  # lines of numbers above the samples
 
 
@@ -107,10 +108,12 @@ def _leading_titles(table: Table, frame: pl.DataFrame) -> int:
     def outliers() -> Iterator[int]:
         for index in table.layout.numbers:
             values = frame.to_series(index).to_numpy()
-            low, high = values[_MOST_TITLES:].min(), values[_MOST_TITLES:].max()
-            far = np.abs(values[:_MOST_TITLES] - (low + high) / 2) > 1.5 * (high - low)
-            if high > low:
-                yield from np.flatnonzero(far) + 1
+            first, rest = values[:_MOST_TITLES], values[_MOST_TITLES:]
+            if np.mean(rest[1:] < rest[:-1]) > _FALLING:  # a waveform, and not part of a clock
+                low, high = rest.min(), rest.max()
+                ranges_away = np.abs(first - (low + high) / 2) / (high - low)
+                # A knock can stand out too, but is seldom a whole number.
+                yield from np.flatnonzero(ranges_away > np.where(first % 1, 10, 1.5)) + 1
 
     return int(max(outliers(), default=0))
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from spallbench.datasets.catalog import Catalog
-from spallbench.dsp.machine_signs import MOST_SAMPLES, MachineSigns
+from spallbench.dsp.machine_signs import MOST_SAMPLES, MachineSigns, roughness
 from spallbench.dsp.quality import dead_stretches
 from spallbench.windows.placement import Windows
 
@@ -19,19 +19,21 @@ class Profile(NamedTuple):
     """The fields of the same names in the manifest's `Channel`."""
 
     level: float
+    roughness: float
     shows_machine_from: int | None
 
 
 def profile_of(catalog: Catalog, training: Windows, window: int, channel: int) -> Profile:
     training, samples = training.take(slice(_MOST_WINDOWS)), catalog.samples[channel]
     starts = catalog.recordings["offset"].to_numpy()[training.row] + training.first
-    level = np.quantile([samples[start : start + window].std() for start in starts], 0.05)
+    windows = [samples[start : start + window] for start in starts]
+    level, smooth = np.quantile([(cut.std(), roughness(cut)) for cut in windows], 0.05, axis=0)
     classes = []
     for members in catalog.recordings[np.unique(training.row)].partition_by("label"):
         spans = members.select("offset", "length").gather_every(len(members) // _MOST_PIECES + 1)
         recordings = [samples[at : at + min(length, MOST_SAMPLES)] for at, length in spans.rows()]
         classes.append(np.concatenate(recordings))
-    return Profile(float(level), _shows_machine_from(classes, catalog.fs))
+    return Profile(float(level), float(smooth), _shows_machine_from(classes, catalog.fs))
 
 
 def _shows_machine_from(classes: list[np.ndarray], fs: float) -> int | None:

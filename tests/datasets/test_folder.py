@@ -215,9 +215,15 @@ def test_the_user_can_say_what_a_label_means_and_each_reading_is_printed(tmp_pat
         catalog_for(*task, "+data.faults.healthy=K01")
 
 
-@pytest.mark.parametrize("encoding", ["utf-16", "gbk", "cp1252"])
-def test_a_manifest_in_excels_encodings(tmp_path, encoding):
-    label = "Außenring" if encoding == "cp1252" else "内圈"
+@pytest.mark.parametrize(
+    ("encoding", "label"),
+    [
+        *((encoding, "内圈") for encoding in ("utf-8", "utf-16", "utf-16-le", "gbk")),
+        *((encoding, "Außenring") for encoding in ("utf-8", "cp1252")),
+        ("utf-8", "Meë Vômü-Vuçfîsâ"),
+    ],
+)
+def test_a_manifest_in_excels_encodings(tmp_path, encoding, label):
     task = write_noise(tmp_path, "a.npy", "b.npy")
     text = f"file,label,condition\na.npy,{label},light load\nb.npy,healthy,heavy load\n"
     (tmp_path / "manifest.csv").write_bytes(text.encode(encoding))

@@ -11,9 +11,10 @@ _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "gb2312", "
 def decoded(path: Path) -> str:
     from charset_normalizer import from_path
 
-    if (text := from_path(path, cp_isolation=_ENCODINGS, threshold=1).best()) is None:
+    if not (matches := from_path(path, cp_isolation=_ENCODINGS, threshold=1)):
         raise InputError(
             f"{path} is neither text nor a format that spallbench knows by its suffix. Save it "
             "as CSV in UTF-8, or as a WAV, MAT, NPY, Parquet, TDMS or UFF file."
         )
-    return str(text)
+    # They come best first. But other text is hardly ever valid UTF-8, however odd its words.
+    return str(min(matches, key=lambda match: "utf_8" not in match.could_be_from_charset))

@@ -78,7 +78,7 @@ def fetch(downloads: Sequence[Download], base_url: str, root: Path, progress_bar
 def _cause(error: Exception) -> str:
     from requests import HTTPError, RequestException
 
-    if isinstance(error, HTTPError):
+    if isinstance(error, HTTPError) and error.response is not None:
         return f"the download failed, with the server's status {error.response.status_code}"
     if isinstance(error, RequestException):
         return "the download failed, since the server is out of reach or broke off"

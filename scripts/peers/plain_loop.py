@@ -16,7 +16,7 @@ from torch.nn import functional
 
 from spallbench.models.autoencoders.autoencoder import Autoencoder
 from spallbench.models.autoencoders.convolutions import SideBySide, Upsampling
-from spallbench.models.networks.layout import Layout
+from spallbench.models.networks.image_layers import WindowImage
 from spallbench.models.networks.trimmed_conv import TrimmedConv
 from spallbench.modules.detection import Detection, Measuring, signals_of
 from spallbench.modules.family import Phase
@@ -35,7 +35,7 @@ def with_library_layers() -> None:
     TrimmedConv.forward = nn.Conv2d.forward
     Upsampling.forward = nn.ConvTranspose1d.forward
     SideBySide.forward = lambda self, x: torch.cat([branch(x) for branch in self], dim=1)
-    Layout.forward = lambda self, x: x.unflatten(2, (self.rows, -1))
+    WindowImage.forward = lambda self, x: x.unflatten(2, (self.rows, -1))
     Autoencoder.inputs = lambda self, x: torch.fft.rfft(x, norm="ortho")[..., 1:].abs()
 
 

@@ -46,8 +46,8 @@ def output_and_gradients(forward, module, inputs):
 
 def test_mfcnn_gru_has_the_papers_parameter_counts():
     model = MfcnnGru(1, 1024, 10)
-    assert [count(block.conv) for block in model.blocks] == [144, 4608, 18_432]
-    assert [count(block.recurrence) for block in model.blocks] == [912, 4800, 18_816]
+    assert [count(block.conv) for block in model.features.blocks] == [144, 4608, 18_432]
+    assert [count(block.recurrence) for block in model.features.blocks] == [912, 4800, 18_816]
     assert (count(model.head), count(model)) == (650, 48_586)
     statistics = sum(value.numel() for name, value in model.named_buffers() if "running" in name)
     assert count(model) + statistics == 48_810
@@ -147,7 +147,7 @@ def test_mfcnn_gru_equals_its_definition_in_plain_layers(scan, learn):
 
     def by_definition(windows):
         image = windows.view(5, 2, 8, 8)
-        for block in model.blocks:
+        for block in model.features.blocks:
             sequences = image.permute(0, 2, 3, 1).reshape(
                 40 if scan == "rows" else 5, -1, image.shape[1]
             )

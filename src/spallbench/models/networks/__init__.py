@@ -1,1 +1,4 @@
-"""Classifier networks: (batch, channels, window) in, (batch, classes) logits out."""
+"""Classifier networks: (batch, channels, window) in, (batch, classes) logits out.
+
+Each has `.features` and `.head`; see `Network`.
+"""

@@ -2,14 +2,24 @@
 
 from torch import nn
 
-from spallbench.models.networks.layout import Layout, global_average
+from spallbench.models.networks.image_layers import WindowImage, global_average
+from spallbench.models.networks.network import Network
 
 
-class AlexNet(nn.Sequential):
-    """Five convolutions and three dense layers, without BatchNorm.
+class AlexNet(Network):
+    """AlexNet (Krizhevsky et al. 2012): five convolutions, three dense layers, and no BatchNorm.
 
-    A window has a fiftieth of an ImageNet picture's points, so its last map is a single point, and
-    the dense layers are narrower than the original's 4096.
+    Parameters
+    ----------
+    in_channels, window, n_classes
+        The shape of a window, and the number of logits.
+    layout
+        `signal` or `image`; see `WindowImage`.
+    hidden
+        The width of the dense layers. The original's 4096 suit a picture, which has fifty times
+        as many points as a window.
+    dropout
+        The dropout rate before each hidden dense layer.
     """
 
     def __init__(
@@ -21,26 +31,26 @@ class AlexNet(nn.Sequential):
         hidden: int = 1024,
         dropout: float = 0.5,
     ) -> None:
-        maps = Layout(layout, window)
+        image = WindowImage(layout, window)
 
         def conv(inputs: int, outputs: int, kernel: int, stride: int = 1) -> nn.Module:
-            return nn.Sequential(maps.conv(inputs, outputs, kernel, stride, bias=True), nn.ReLU())
+            return nn.Sequential(image.conv(inputs, outputs, kernel, stride, bias=True), nn.ReLU())
 
         def dense(inputs: int) -> nn.Module:
             return nn.Sequential(nn.Dropout(dropout), nn.Linear(inputs, hidden), nn.ReLU())
 
-        super().__init__(
-            maps,
+        features = nn.Sequential(
+            image,
             conv(in_channels, 64, 11, stride=4),
-            maps.max_pool(3, 2),
+            image.max_pool(3, 2),
             conv(64, 192, 5),
-            maps.max_pool(3, 2),
+            image.max_pool(3, 2),
             conv(192, 384, 3),
             conv(384, 256, 3),
             conv(256, 256, 3),
-            maps.max_pool(3, 2),
+            image.max_pool(3, 2),
             global_average(),
             dense(256),
             dense(hidden),
-            nn.Linear(hidden, n_classes),
         )
+        super().__init__(features, nn.Linear(hidden, n_classes))

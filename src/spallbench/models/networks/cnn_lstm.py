@@ -6,10 +6,25 @@ import torch
 from torch import nn
 
 from spallbench.models.networks.conv_stack import ConvStack, Stage
+from spallbench.models.networks.network import Network
 
 
-class CnnLstm(nn.Module):
-    """The paper gives no sizes, so this has MFCNN-GRU's: its widths, 9 taps, and its pooling."""
+class CnnLstm(Network):
+    """A CNN, then an LSTM whose states are averaged over time.
+
+    The paper gives no sizes, so this has MFCNN-GRU's: its widths, 9 taps, and its pooling.
+
+    Parameters
+    ----------
+    in_channels, window, n_classes
+        The shape of a window, and the number of logits.
+    filters
+        The channels of each convolutional stage.
+    hidden
+        The size of the LSTM's state, and so the number of features.
+    dropout
+        The dropout rate before the head.
+    """
 
     def __init__(
         self,
@@ -20,12 +35,20 @@ class CnnLstm(nn.Module):
         hidden: int = 64,
         dropout: float = 0.2,
     ) -> None:
-        super().__init__()
         stages = [Stage(count, kernel=9, padding=4) for count in filters]
-        self.features = ConvStack(in_channels, window, stages)
-        self.lstm = nn.LSTM(filters[-1] if filters else in_channels, hidden, batch_first=True)
-        self.head = nn.Sequential(nn.Dropout(dropout), nn.Linear(hidden, n_classes))
+        features = nn.Sequential(
+            ConvStack(in_channels, window, stages),
+            _MeanState(filters[-1] if filters else in_channels, hidden),
+            nn.Dropout(dropout),
+        )
+        super().__init__(features, nn.Linear(hidden, n_classes))
 
-    def forward(self, windows: torch.Tensor) -> torch.Tensor:
-        steps = self.features(windows).unflatten(1, (-1, self.lstm.input_size))
-        return self.head(self.lstm(steps)[0].mean(dim=1))
+
+class _MeanState(nn.Module):
+    def __init__(self, channels: int, hidden: int) -> None:
+        super().__init__()
+        self.lstm = nn.LSTM(channels, hidden, batch_first=True)
+
+    def forward(self, flattened: torch.Tensor) -> torch.Tensor:
+        steps = flattened.unflatten(1, (-1, self.lstm.input_size))
+        return self.lstm(steps)[0].mean(dim=1)

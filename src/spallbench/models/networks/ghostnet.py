@@ -3,7 +3,8 @@
 import torch
 from torch import nn
 
-from spallbench.models.networks.layout import Layout, Residual, global_average
+from spallbench.models.networks.image_layers import Residual, WindowImage, global_average
+from spallbench.models.networks.network import Network
 
 # Kernel, expanded channels, output channels, squeeze-and-excitation channels, stride.
 _BLOCKS = (
@@ -26,8 +27,20 @@ _BLOCKS = (
 )
 
 
-class GhostNet(nn.Sequential):
-    """The original at width 1: with 3 channels and 1000 classes, 5,182,508 parameters."""
+class GhostNet(Network):
+    """GhostNet (Han et al. 2020) at width 1.
+
+    With 3 channels and 1000 classes it has the original's 5,182,508 parameters.
+
+    Parameters
+    ----------
+    in_channels, window, n_classes
+        The shape of a window, and the number of logits.
+    layout
+        `signal` or `image`; see `WindowImage`.
+    dropout
+        The dropout rate before the head.
+    """
 
     def __init__(
         self,
@@ -37,35 +50,37 @@ class GhostNet(nn.Sequential):
         layout: str = "signal",
         dropout: float = 0.2,
     ) -> None:
-        maps, widths = Layout(layout, window), [16, *(block[2] for block in _BLOCKS)]
-        super().__init__(
-            maps,
-            maps.normed_conv(in_channels, 16, 3, stride=2).append(nn.ReLU()),
-            *(_bottleneck(maps, n, *block) for n, block in zip(widths, _BLOCKS, strict=False)),
-            maps.normed_conv(widths[-1], 960, 1).append(nn.ReLU()),
+        image, widths = WindowImage(layout, window), [16, *(block[2] for block in _BLOCKS)]
+        features = nn.Sequential(
+            image,
+            image.normed_conv(in_channels, 16, 3, stride=2).append(nn.ReLU()),
+            *(_bottleneck(image, n, *block) for n, block in zip(widths, _BLOCKS, strict=False)),
+            image.normed_conv(widths[-1], 960, 1).append(nn.ReLU()),
             global_average(),
             nn.Linear(960, 1280),
             nn.ReLU(),
             nn.Dropout(dropout),
-            nn.Linear(1280, n_classes),
         )
+        super().__init__(features, nn.Linear(1280, n_classes))
 
 
-class Ghost(nn.Module):
+class _Ghost(nn.Module):
     """Half the outputs by a pointwise convolution, and their ghosts by a cheap depthwise one."""
 
-    def __init__(self, maps: Layout, inputs: int, outputs: int, activation: nn.Module) -> None:
+    def __init__(
+        self, image: WindowImage, inputs: int, outputs: int, activation: nn.Module
+    ) -> None:
         super().__init__()
         half = outputs // 2
-        self.primary = maps.normed_conv(inputs, half, 1).append(activation)
-        self.cheap = maps.normed_conv(half, half, 3, groups=half).append(activation)
+        self.primary = image.normed_conv(inputs, half, 1).append(activation)
+        self.cheap = image.normed_conv(half, half, 3, groups=half).append(activation)
 
     def forward(self, maps: torch.Tensor) -> torch.Tensor:
         primary = self.primary(maps)
         return torch.cat([primary, self.cheap(primary)], dim=1)
 
 
-class SqueezeExcitation(nn.Module):
+class _SqueezeExcitation(nn.Module):
     def __init__(self, channels: int, squeezed: int) -> None:
         super().__init__()
         self.gate = nn.Sequential(
@@ -81,15 +96,21 @@ class SqueezeExcitation(nn.Module):
 
 
 def _bottleneck(
-    maps: Layout, inputs: int, kernel: int, wide: int, outputs: int, squeezed: int, stride: int
+    image: WindowImage,
+    inputs: int,
+    kernel: int,
+    wide: int,
+    outputs: int,
+    squeezed: int,
+    stride: int,
 ) -> nn.Module:
-    branch = nn.Sequential(Ghost(maps, inputs, wide, nn.ReLU()))
+    branch = nn.Sequential(_Ghost(image, inputs, wide, nn.ReLU()))
     if stride > 1:
-        branch.append(maps.normed_conv(wide, wide, kernel, stride, groups=wide))
+        branch.append(image.normed_conv(wide, wide, kernel, stride, groups=wide))
     if squeezed:
-        branch.append(SqueezeExcitation(wide, squeezed))
-    branch.append(Ghost(maps, wide, outputs, nn.Identity()))
+        branch.append(_SqueezeExcitation(wide, squeezed))
+    branch.append(_Ghost(image, wide, outputs, nn.Identity()))
     if stride == 1 and inputs == outputs:
         return Residual(branch)
-    shortcut = maps.normed_conv(inputs, inputs, kernel, stride, groups=inputs)
-    return Residual(branch, shortcut.append(maps.normed_conv(inputs, outputs, 1)))
+    shortcut = image.normed_conv(inputs, inputs, kernel, stride, groups=inputs)
+    return Residual(branch, shortcut.append(image.normed_conv(inputs, outputs, 1)))

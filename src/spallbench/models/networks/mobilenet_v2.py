@@ -2,7 +2,8 @@
 
 from torch import nn
 
-from spallbench.models.networks.layout import Layout, Residual, global_average
+from spallbench.models.networks.image_layers import Residual, WindowImage, global_average
+from spallbench.models.networks.network import Network
 
 # Expansion, channels, blocks, and the first block's stride.
 _STAGES = (
@@ -16,8 +17,20 @@ _STAGES = (
 )
 
 
-class MobileNetV2(nn.Sequential):
-    """The original at width 1: with 3 channels and 1000 classes, 3,504,872 parameters."""
+class MobileNetV2(Network):
+    """MobileNetV2 (Sandler et al. 2018) at width 1.
+
+    With 3 channels and 1000 classes it has the original's 3,504,872 parameters.
+
+    Parameters
+    ----------
+    in_channels, window, n_classes
+        The shape of a window, and the number of logits.
+    layout
+        `signal` or `image`; see `WindowImage`.
+    dropout
+        The dropout rate before the head.
+    """
 
     def __init__(
         self,
@@ -27,29 +40,31 @@ class MobileNetV2(nn.Sequential):
         layout: str = "signal",
         dropout: float = 0.2,
     ) -> None:
-        maps, blocks, inputs = Layout(layout, window), [], 32
+        image, blocks, inputs = WindowImage(layout, window), [], 32
         for expansion, outputs, count, stride in _STAGES:
             for index in range(count):
-                blocks.append(_inverted(maps, inputs, outputs, expansion, 1 if index else stride))
+                blocks.append(_inverted(image, inputs, outputs, expansion, 1 if index else stride))
                 inputs = outputs
-        super().__init__(
-            maps,
-            maps.normed_conv(in_channels, 32, 3, stride=2).append(nn.ReLU6()),
+        features = nn.Sequential(
+            image,
+            image.normed_conv(in_channels, 32, 3, stride=2).append(nn.ReLU6()),
             *blocks,
-            maps.normed_conv(inputs, 1280, 1).append(nn.ReLU6()),
+            image.normed_conv(inputs, 1280, 1).append(nn.ReLU6()),
             global_average(),
             nn.Dropout(dropout),
-            nn.Linear(1280, n_classes),
         )
+        super().__init__(features, nn.Linear(1280, n_classes))
 
 
-def _inverted(maps: Layout, inputs: int, outputs: int, expansion: int, stride: int) -> nn.Module:
+def _inverted(
+    image: WindowImage, inputs: int, outputs: int, expansion: int, stride: int
+) -> nn.Module:
     wide = inputs * expansion
-    widen = [maps.normed_conv(inputs, wide, 1), nn.ReLU6()] if expansion > 1 else []
+    widen = [image.normed_conv(inputs, wide, 1), nn.ReLU6()] if expansion > 1 else []
     branch = nn.Sequential(
         *widen,
-        maps.normed_conv(wide, wide, 3, stride, groups=wide),
+        image.normed_conv(wide, wide, 3, stride, groups=wide),
         nn.ReLU6(),
-        maps.normed_conv(wide, outputs, 1),
+        image.normed_conv(wide, outputs, 1),
     )
     return Residual(branch) if stride == 1 and inputs == outputs else branch

@@ -3,6 +3,7 @@
 from torch import nn
 
 from spallbench.models.networks.conv_stack import ConvStack, Stage
+from spallbench.models.networks.network import Network
 
 _STAGES = (
     Stage(16, kernel=64, stride=16, padding=24),
@@ -13,15 +14,19 @@ _STAGES = (
 )
 
 
-class Wdcnn(nn.Sequential):
-    """A wide, strided first kernel that acts as a filter bank, then four small ones."""
+class Wdcnn(Network):
+    """WDCNN: a wide, strided first kernel that acts as a filter bank, then four small ones.
+
+    Parameters
+    ----------
+    in_channels, window, n_classes
+        The shape of a window, and the number of logits.
+    hidden
+        The width of the dense layer, and so the number of features.
+    """
 
     def __init__(self, in_channels: int, window: int, n_classes: int, hidden: int = 100) -> None:
-        features = ConvStack(in_channels, window, _STAGES)
-        super().__init__(
-            features,
-            nn.Linear(features.out_features, hidden),
-            nn.BatchNorm1d(hidden),
-            nn.ReLU(),
-            nn.Linear(hidden, n_classes),
-        )
+        convolutions = ConvStack(in_channels, window, _STAGES)
+        dense = nn.Linear(convolutions.out_features, hidden)
+        features = nn.Sequential(convolutions, dense, nn.BatchNorm1d(hidden), nn.ReLU())
+        super().__init__(features, nn.Linear(hidden, n_classes))

@@ -6,10 +6,10 @@ from scipy.spatial.distance import cdist, pdist
 from torch import distributions
 
 from spallbench.models.autoencoders.autoencoder import Autoencoder
-from spallbench.models.autoencoders.convolutions import SideBySide, Upsampling
 from spallbench.models.autoencoders.corruption import corrupt
 from spallbench.models.autoencoders.penalties import mmd
 from spallbench.models.autoencoders.stack import Stack
+from spallbench.models.fast.strided_conv import SideBySide, Upsampling
 
 INPUTS = torch.randn(9, 2, 6, generator=torch.Generator().manual_seed(0))
 

@@ -1,6 +1,5 @@
 import copy
 from contextlib import nullcontext
-from unittest.mock import patch
 
 import pytest
 import torch
@@ -8,23 +7,23 @@ from scipy.stats import zscore
 from torch import nn
 from torch.overrides import TorchFunctionMode
 
-from spallbench.models.autoencoders.convolutions import SideBySide, Upsampling
+from spallbench.models.fast import fast_paths
+from spallbench.models.fast.dropout import FastDropout
+from spallbench.models.fast.gru import FastGru
+from spallbench.models.fast.linear import FastLinear
+from spallbench.models.fast.pair_max import pool_and_rectify
+from spallbench.models.fast.strided_conv import SideBySide, Upsampling
+from spallbench.models.fast.trimmed_conv import TrimmedConv
 from spallbench.models.networks.alexnet import AlexNet
 from spallbench.models.networks.cnn1d import Cnn1d
 from spallbench.models.networks.cnn_lstm import CnnLstm
 from spallbench.models.networks.conv_stack import ConvStack, Stage
-from spallbench.models.networks.fast_dropout import FastDropout
-from spallbench.models.networks.fast_gru import FastGru
-from spallbench.models.networks.fast_linear import FastLinear
 from spallbench.models.networks.ghostnet import GhostNet
 from spallbench.models.networks.mfcnn_gru import MfcnnGru
 from spallbench.models.networks.mobilenet_v2 import MobileNetV2
-from spallbench.models.networks.pair_max import pool_and_rectify
 from spallbench.models.networks.resnet1d import ResNet1d
-from spallbench.models.networks.trimmed_conv import TrimmedConv
 from spallbench.models.networks.wdcnn import Wdcnn
 from spallbench.models.scaling import WindowScaling
-from spallbench.modules.batch_norm import remeasure_batch_norm
 
 
 @pytest.fixture(autouse=True)
@@ -135,7 +134,7 @@ def test_the_fast_gru_matches_nn_gru_in_outputs_and_gradients(shape):
 
 def test_the_fast_gru_in_bf16_stays_close_to_nn_gru_in_float32():
     fast, inputs = FastGru(16, 32), torch.randn(32, 16, 64)
-    expected = output_and_gradients(fast.library_forward, fast, inputs)
+    expected = output_and_gradients(fast._call_layer, fast, inputs)
     actual = output_and_gradients(lambda x: fast(x.bfloat16()).float(), fast, inputs)
     for ours, theirs in zip(actual, expected, strict=True):
         assert (ours - theirs).norm() < 0.02 * theirs.norm()
@@ -211,9 +210,10 @@ def test_in_bf16_faint_unscaled_signals_are_scored_as_they_were_trained_on(netwo
     stack = next(m for m in network(1, 2048, 4).modules() if isinstance(m, ConvStack))
     windows = 3e-4 * torch.randn(64, 1, 2048)
     with torch.no_grad(), torch.autocast("cpu"):
+        for _, norm in stack.stages:
+            norm.momentum = 1
         in_training = stack(windows).float()
-        remeasure_batch_norm(stack, [windows])
-        assert (stack(windows) - in_training).norm() < 0.05 * in_training.norm()
+        assert (stack.eval()(windows) - in_training).norm() < 0.05 * in_training.norm()
 
 
 def test_pooling_gives_a_tie_to_the_first_as_the_library_does():
@@ -237,12 +237,12 @@ def test_the_fast_dense_layer_equals_the_librarys():
 def test_mfcnn_grus_fast_path_in_float32_equals_the_path_of_gpus_and_export(change):
     model, windows = MfcnnGru(2, 256, 3, dropout=0, **change), torch.randn(5, 2, 256)
     fast = output_and_gradients(model, model, windows)
-    with patch("torch.compiler.is_exporting", return_value=True):
+    with fast_paths(False):
         library = output_and_gradients(model, model, windows)
     torch.testing.assert_close(fast, library, atol=1e-4, rtol=1e-3)
 
 
-class Layouts(TorchFunctionMode):
+class MemoryFormats(TorchFunctionMode):
     """Records, for the operands of convolutions and BatchNorm, whether they are row-major."""
 
     def __init__(self):
@@ -250,7 +250,7 @@ class Layouts(TorchFunctionMode):
 
     def __torch_function__(self, function, types, args=(), kwargs=None):
         if function.__name__ in ("conv2d", "batch_norm"):
-            for tensor in (own for own in args if isinstance(own, torch.Tensor)):
+            for tensor in (arg for arg in args if isinstance(arg, torch.Tensor)):
                 # A copy is made for strides that suggest another layout.
                 plain = tensor.to(memory_format=torch.contiguous_format) is tensor
                 self.row_major.append(plain and tensor.is_contiguous())
@@ -271,7 +271,7 @@ def test_off_the_cpu_maps_and_kernels_are_contiguous(network, channels, monkeypa
     monkeypatch.setattr(torch, "autocast", lambda *_, **__: nullcontext())  # unknown to meta
     monkeypatch.setattr(torch, "is_autocast_enabled", lambda *_: False)
     model = network(channels, 4096, 3).to("meta")
-    with Layouts() as seen:
+    with MemoryFormats() as seen:
         model(torch.empty(4, channels, 4096, device="meta"))
     assert seen.row_major and all(seen.row_major)
 

@@ -1,4 +1,4 @@
-"""The layers of an encoder, each with the map that undoes it."""
+"""The layers of an encoder, each with its decoder."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -8,48 +8,55 @@ from typing import NamedTuple
 import torch
 from torch import nn
 
-from spallbench.models.autoencoders.convolutions import STRIDE, SideBySide, Upsampling
+from spallbench.models.fast.strided_conv import STRIDE, SideBySide, Upsampling
+from spallbench.models.fast.tensors import at_least_float32
 
 Shape = tuple[int, ...]  # of one sample: (channels, length), or (features,) after a dense layer
 
 
-class Maps(NamedTuple):
-    """Neither has an activation. `down(copies)` makes an encoder for `copies` codes at once."""
+class Coders(NamedTuple):
+    """A layer's encoder and decoder without their activations, and the shape of its code.
 
-    down: Callable[[int], nn.Module]
-    up: nn.Module
+    `make_encoder(copies)` makes an encoder for `copies` codes at once.
+    """
+
+    make_encoder: Callable[[int], nn.Module]
+    decoder: nn.Module
     shape: Shape
 
 
-def dense(shape: Shape, size: int) -> Maps:
+def dense(shape: Shape, size: int) -> Coders:
+    """Dense coders between samples of `shape` and codes of `size` values."""
     inputs = math.prod(shape)
-    return Maps(
+    return Coders(
         lambda copies: nn.Sequential(nn.Flatten(), nn.Linear(inputs, copies * size)),
         nn.Sequential(nn.Linear(size, inputs), nn.Unflatten(1, shape)),
         (size,),
     )
 
 
-def convolutional(kernels: Sequence[int], shape: Shape, size: int) -> Maps:
-    """The kernels share the `size` channels, and shorten the signal to a quarter."""
+def convolutional(kernels: Sequence[int], shape: Shape, size: int) -> Coders:
+    """Convolutional coders. The kernels share the `size` channels, and quarter the length."""
     channels, length = shape
     if size % len(kernels):
         raise ValueError(f"each of sizes must be a multiple of {len(kernels)}")
-    return Maps(
+    return Coders(
         lambda copies: SideBySide(channels, copies * size // len(kernels), kernels),
         Upsampling(size, channels, length),
         (size, -(-length // STRIDE)),
     )
 
 
-def recurrent(shape: Shape, size: int) -> Maps:
-    """An LSTM that sums up the sequence in its last state. Any later layer is dense."""
+def recurrent(shape: Shape, size: int) -> Coders:
+    """LSTM coders, whose code is the last state. Any later layer is dense."""
     if len(shape) == 1:
         return dense(shape, size)
-    return Maps(lambda copies: LstmDown(shape[0], size, copies), LstmUp(size, *shape), (size,))
+    return Coders(
+        lambda copies: _LstmEncoder(shape[0], size, copies), _LstmDecoder(size, *shape), (size,)
+    )
 
 
-class LstmDown(nn.Module):
+class _LstmEncoder(nn.Module):
     def __init__(self, channels: int, size: int, copies: int) -> None:
         super().__init__()
         self.lstm = nn.LSTM(channels, size, batch_first=True)
@@ -59,7 +66,7 @@ class LstmDown(nn.Module):
         return self.output(self.lstm(inputs.mT)[0][:, -1])
 
 
-class LstmUp(nn.Module):
+class _LstmDecoder(nn.Module):
     """Unrolls the sequence backwards, so that it starts with what the encoder saw last."""
 
     def __init__(self, size: int, channels: int, length: int) -> None:
@@ -72,7 +79,7 @@ class LstmUp(nn.Module):
         return self.output(states.flip(1)).mT
 
 
-ENCODERS: dict[str, Callable[[Shape, int], Maps]] = {
+ENCODERS: dict[str, Callable[[Shape, int], Coders]] = {
     "dense": dense,
     "conv": partial(convolutional, [9]),
     "multiscale": partial(convolutional, [5, 9, 17, 33]),
@@ -81,6 +88,8 @@ ENCODERS: dict[str, Callable[[Shape, int], Maps]] = {
 
 
 class Activation(NamedTuple):
+    """An activation function and its derivative."""
+
     apply: Callable[[torch.Tensor], torch.Tensor]
     slope: Callable[[torch.Tensor], torch.Tensor]  # from its output
 
@@ -93,29 +102,43 @@ ACTIVATIONS = {
 
 
 class Code(NamedTuple):
+    """What a layer encodes a batch to: values, or Gaussian distributions."""
+
     value: torch.Tensor
     log_variance: torch.Tensor | None = None  # of a Gaussian code, whose mean is `value`
 
     def sample(self) -> torch.Tensor:
+        """A draw from a Gaussian code; any other code itself."""
         if self.log_variance is None:
             return self.value
         return self.value + torch.randn_like(self.value) * (self.log_variance / 2).exp()
 
 
 class Layer(nn.Module):
-    """A one-layer autoencoder. Its decoder ends in `below`, the activation that made its input."""
+    """A one-layer autoencoder.
 
-    def __init__(self, maps: Maps, activation: str, below: str) -> None:
+    Parameters
+    ----------
+    coders
+        Its encoder and decoder.
+    activation
+        The code's activation, or `gaussian` for a variational layer.
+    below
+        The activation that made its input, in which the decoder ends.
+    """
+
+    def __init__(self, coders: Coders, activation: str, below: str) -> None:
         super().__init__()
-        self.gaussian, self.shape = activation == "gaussian", maps.shape
+        self.gaussian, self.shape = activation == "gaussian", coders.shape
         self.activation = ACTIVATIONS["linear" if self.gaussian else activation]
-        self.encoder, self.decoder = maps.down(1 + self.gaussian), maps.up
+        self.encoder, self.decoder = coders.make_encoder(1 + self.gaussian), coders.decoder
         self.below = ACTIVATIONS[below]
 
     def forward(self, inputs: torch.Tensor) -> Code:
-        outputs = self.activation.apply(self.encoder(inputs).float())
+        outputs = self.activation.apply(at_least_float32(self.encoder(inputs)))
         # Interleaved, so that each kernel of a multi-scale layer gives both.
         return Code(outputs[:, ::2], outputs[:, 1::2]) if self.gaussian else Code(outputs)
 
     def decode(self, code: torch.Tensor) -> torch.Tensor:
-        return self.below.apply(self.decoder(code).float())
+        """The input that `code` stands for."""
+        return self.below.apply(at_least_float32(self.decoder(code)))

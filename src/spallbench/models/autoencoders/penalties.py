@@ -12,7 +12,7 @@ from spallbench.settings import explain_invalid
 
 
 class Penalties(BaseModel):
-    """Each weight stands beside half the summed squared error of one sample."""
+    """The weight of each penalty, beside half the summed squared error of one sample."""
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
@@ -28,13 +28,14 @@ class Penalties(BaseModel):
 
     @classmethod
     def given(cls, weights: Mapping[str, float]) -> "Penalties":
+        """The penalties with these weights, or an `InputError` that names the wrong one."""
         try:
             return cls.model_validate(weights)
         except ValidationError as error:
             raise InputError(explain_invalid(error, "model.penalties")) from error
 
     def total(self, layers: Sequence[Layer], codes: Sequence[Code], top: bool) -> torch.Tensor:
-        """Over the layers being trained. The prior binds the `top` layer's code alone."""
+        """The weighted sum over the layers being trained. A prior binds only the `top` code."""
         total = codes[0].value.new_zeros(())
         for layer, code in zip(layers, codes, strict=True):
             for strength, norm in (
@@ -61,10 +62,12 @@ class Penalties(BaseModel):
 
 
 def weight_l2(weight: torch.Tensor) -> torch.Tensor:
+    """Half the sum of the squared weights."""
     return weight.square().sum() / 2
 
 
 def weight_l1(weight: torch.Tensor) -> torch.Tensor:
+    """The sum of the absolute weights."""
     return weight.abs().sum()
 
 
@@ -74,6 +77,7 @@ def weight_l21(weight: torch.Tensor) -> torch.Tensor:
 
 
 def code_l1(code: torch.Tensor) -> torch.Tensor:
+    """The mean L1 norm of a code."""
     return code.abs().sum() / len(code)
 
 

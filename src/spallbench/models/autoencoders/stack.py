@@ -14,16 +14,30 @@ from spallbench.models.autoencoders.penalties import Penalties
 
 
 class Losses(NamedTuple):
-    """Both are per value of the input, so that they compare across sizes."""
+    """An autoencoder's losses, per value of the input so that they compare across sizes."""
 
     objective: torch.Tensor  # half the squared error, and the penalties
     error: torch.Tensor  # the mean squared error
 
 
 class Stack(nn.Module):
-    """Encodes samples of `shape` through a layer for each of `sizes`; decodes them in reverse.
+    """A stacked autoencoder: layers that encode in turn, and decode in reverse.
 
-    `code` is the last layer's activation. `gaussian` makes that layer variational.
+    Parameters
+    ----------
+    shape
+        Of one sample: (channels, length).
+    encoder
+        The kind of layer: `dense`, `conv`, `multiscale` or `lstm`.
+    sizes
+        The units or channels of each layer.
+    activation, code
+        The activation of the lower layers and of the last: `relu`, `sigmoid` or `linear`.
+        `code="gaussian"` makes the last layer variational.
+    masking, noise
+        The corruption in training: the share of values zeroed, and the deviation of added noise.
+    penalties
+        Weights by name; see `Penalties`.
     """
 
     @validate_call  # its arguments come through **, past the harness's own check
@@ -87,10 +101,11 @@ class Stack(nn.Module):
         return inputs
 
     def reconstruct(self, inputs: torch.Tensor) -> torch.Tensor:
+        """The inputs, encoded through all layers and decoded again."""
         return self._decode(self(inputs), self.layers)
 
     def losses(self, inputs: torch.Tensor, trained: range | None = None) -> Losses:
-        """Of the layers in `trained`, by default all, on the clean code of the layers below.
+        """The losses of the layers in `trained`, by default all, on the clean code from below.
 
         Inputs are corrupted and codes drawn in training mode only.
         """

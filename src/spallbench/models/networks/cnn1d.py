@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from torch import nn
 
+from spallbench.models.fast.linear import FastLinear
 from spallbench.models.networks.conv_stack import ConvStack, Stage
-from spallbench.models.networks.fast_linear import FastLinear
 from spallbench.models.networks.network import Network
 
 

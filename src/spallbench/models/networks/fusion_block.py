@@ -5,13 +5,15 @@ from typing import NamedTuple
 import torch
 from torch import nn
 
-from spallbench.models.networks.column_conv import convolve_and_add
-from spallbench.models.networks.fast_dropout import FastDropout
-from spallbench.models.networks.fast_gru import FastGru
+from spallbench.models.fast.column_conv import SWAP_IMAGE_AXES, convolve_and_add
+from spallbench.models.fast.dropout import FastDropout
+from spallbench.models.fast.gru import FastGru
+from spallbench.models.fast.switch import can_bypass, on_fast_path
+from spallbench.models.fast.tensors import contiguous_off_cpu
 
 
-class Lstm(nn.Module):
-    """An `nn.LSTM` in `FastGru`'s layout."""
+class _Lstm(nn.Module):
+    """An `nn.LSTM` with `FastGru`'s order of axes."""
 
     def __init__(self, features: int, hidden: int) -> None:
         super().__init__()
@@ -21,10 +23,12 @@ class Lstm(nn.Module):
         return self.lstm(inputs.mT.contiguous())[0].to(inputs.dtype).mT.contiguous()
 
 
-RECURRENCES = {"gru": FastGru, "lstm": Lstm}
+RECURRENCES = {"gru": FastGru, "lstm": _Lstm}
 
 
 class BlockDesign(NamedTuple):
+    """The settings of `MfcnnGru` that all its blocks share."""
+
     convolution: bool
     recurrence: str
     by_row: bool
@@ -35,7 +39,17 @@ class BlockDesign(NamedTuple):
 
 
 class FusionBlock(nn.Module):
-    """Dropout(BatchNorm(w * ReLU(Conv3x3(x)) + (1 - w) * GRU(x))). A lone branch has weight 1."""
+    """MFCNN-GRU's block: Dropout(BatchNorm(w * ReLU(Conv3x3(x)) + (1 - w) * GRU(x))).
+
+    A lone branch has weight 1. Hooks on `conv` see images of (batch, channels, rows, columns).
+
+    Parameters
+    ----------
+    inputs, outputs
+        The channels of the input and of the output.
+    design
+        The parts of the block, and their settings.
+    """
 
     def __init__(self, inputs: int, outputs: int, design: BlockDesign) -> None:
         super().__init__()
@@ -55,17 +69,31 @@ class FusionBlock(nn.Module):
 
     def _fuse(self, maps: torch.Tensor) -> torch.Tensor:
         if not self.recurrence:
-            assert self.conv
-            return convolve_and_add(maps, self.conv.weight)
+            return self._convolve(maps)
         temporal = self._scan(self.recurrence, maps)
         if not self.conv:
             return temporal
-        # A positive weight passes through the ReLU, so it can scale the kernel and not the maps.
         if self.weight_logit is None:
-            weight = self.design.weight
-            return convolve_and_add(maps, weight * self.conv.weight, temporal, 1 - weight)
+            return self._convolve(maps, self.design.weight, temporal, 1 - self.design.weight)
         learnt = self.weight_logit.sigmoid()
-        return convolve_and_add(maps, learnt * self.conv.weight, (1 - learnt) * temporal)
+        return self._convolve(maps, learnt, (1 - learnt) * temporal)
+
+    def _convolve(
+        self,
+        maps: torch.Tensor,
+        weight: float | torch.Tensor = 1,
+        other: torch.Tensor | None = None,
+        share: float = 1,
+    ) -> torch.Tensor:
+        """weight * ReLU(conv(maps)) + share * other."""
+        assert self.conv
+        plain = can_bypass(self.conv, nn.Conv2d) and self.conv.bias is None
+        if plain and on_fast_path(maps):
+            # A positive weight passes through the ReLU, so it can scale the kernel, not the maps.
+            return convolve_and_add(maps, weight * self.conv.weight, other, share)
+        image = contiguous_off_cpu(maps.permute(SWAP_IMAGE_AXES))
+        convolved = self.conv(image).relu().permute(SWAP_IMAGE_AXES)
+        return convolved if other is None else torch.add(weight * convolved, other, alpha=share)
 
     def _scan(self, recurrence: nn.Module, maps: torch.Tensor) -> torch.Tensor:
         columns, _, rows, batch = maps.shape

@@ -3,6 +3,7 @@
 import torch
 from torch import nn
 
+from spallbench.models.fast.tensors import at_least_float32
 from spallbench.models.networks.image_layers import Residual, WindowImage, global_average
 from spallbench.models.networks.network import Network
 
@@ -80,6 +81,17 @@ class _Ghost(nn.Module):
         return torch.cat([primary, self.cheap(primary)], dim=1)
 
 
+class _Hardsigmoid(nn.Hardsigmoid):
+    """PyTorch's own has no second derivative, so the gradient flows through its tangent."""
+
+    def forward(self, inputs: torch.Tensor) -> torch.Tensor:
+        if not inputs.requires_grad or torch.compiler.is_exporting():
+            return super().forward(inputs)
+        fixed = inputs.detach()
+        slope = at_least_float32((fixed.abs() < 3).to(fixed.dtype)) / 6
+        return super().forward(fixed) + ((inputs - fixed) * slope).to(inputs.dtype)
+
+
 class _SqueezeExcitation(nn.Module):
     def __init__(self, channels: int, squeezed: int) -> None:
         super().__init__()
@@ -88,7 +100,7 @@ class _SqueezeExcitation(nn.Module):
             nn.Linear(channels, squeezed),
             nn.ReLU(),
             nn.Linear(squeezed, channels),
-            nn.Hardsigmoid(),
+            _Hardsigmoid(),
         )
 
     def forward(self, maps: torch.Tensor) -> torch.Tensor:

@@ -5,8 +5,8 @@ import math
 import torch
 from torch import nn
 
-from spallbench.models.networks.fast_paths import as_image
-from spallbench.models.networks.trimmed_conv import TrimmedConv
+from spallbench.models.fast.tensors import as_image
+from spallbench.models.fast.trimmed_conv import TrimmedConv
 
 
 class WindowImage(nn.Module):

@@ -21,8 +21,3 @@ class Network(nn.Module):
 
     def forward(self, windows: torch.Tensor) -> torch.Tensor:
         return self.head(self.features(windows))
-
-
-def at_least_float32(tensor: torch.Tensor) -> torch.Tensor:
-    """The tensor with autocast's half precision undone; float64 stays as it is."""
-    return tensor.to(torch.promote_types(tensor.dtype, torch.float32))

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import torch
 from torch import nn
 
-from spallbench.models.networks.network import at_least_float32
+from spallbench.models.fast.tensors import at_least_float32
 
 
 class WeightedVote(nn.Module):

@@ -4,15 +4,21 @@ from typing import Any
 
 import torch
 from torch import nn
-from torch.autograd.function import once_differentiable
 
-from spallbench.models.networks.fast_paths import on_fast_path, product
+from spallbench.models.fast.gradients import autograd_gradients, needs_autograd
+from spallbench.models.fast.switch import can_bypass, on_fast_path
+from spallbench.models.fast.tensors import at_least_float32, product
 
 
 class FastGru(nn.Module):
     """A one-layer `nn.GRU` from (steps, features, sequences) to (steps, hidden, sequences).
 
     With the sequences last, a step is one matrix product and each gate is one contiguous block.
+
+    Parameters
+    ----------
+    features, hidden
+        The sizes of the input and of the state.
     """
 
     def __init__(self, features: int, hidden: int) -> None:
@@ -20,18 +26,20 @@ class FastGru(nn.Module):
         self.gru = nn.GRU(features, hidden)
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
-        if not on_fast_path(inputs):
-            return self.library_forward(inputs)
+        if not (on_fast_path(inputs) and can_bypass(self.gru, nn.GRU)):
+            return self._call_layer(inputs)
         return _Scan.apply(inputs, self._step_matrix().to(inputs.dtype))
 
-    def library_forward(self, inputs: torch.Tensor) -> torch.Tensor:
+    def _call_layer(self, inputs: torch.Tensor) -> torch.Tensor:
         with torch.autocast(inputs.device.type, enabled=False):
-            states, _ = self.gru(inputs.transpose(1, 2).float().contiguous())
+            states, _ = self.gru(at_least_float32(inputs.transpose(1, 2)).contiguous())
         return states.to(inputs.dtype).transpose(1, 2).contiguous()
 
     def _step_matrix(self) -> torch.Tensor:
         """Maps [input, 1, 1, state] to [reset, update, candidate from input, from state]."""
-        input_weight, state_weight, input_bias, state_bias = self.gru.parameters()
+        gru: Any = self.gru
+        input_weight, state_weight = gru.weight_ih_l0, gru.weight_hh_l0
+        input_bias, state_bias = gru.bias_ih_l0, gru.bias_hh_l0
         from_input = torch.cat([input_weight, input_bias[:, None]], dim=1).chunk(3)
         from_state = torch.cat([state_bias[:, None], state_weight], dim=1).chunk(3)
         left = torch.cat([*from_input, torch.zeros_like(from_input[2])])
@@ -61,13 +69,14 @@ class _Scan(torch.autograd.Function):
             before = torch.lerp(candidate, before, update, out=after)
             if any(ctx.needs_input_grad):
                 all_gates += parts
-        ctx.save_for_backward(operands, matrix, *all_gates)
+        ctx.save_for_backward(inputs, operands, matrix, *all_gates)
         return states[1:]
 
     @staticmethod
-    @once_differentiable
-    def backward(ctx: Any, d_outputs: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        operands, matrix, *all_gates = ctx.saved_tensors
+    def backward(ctx: Any, d_outputs: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
+        inputs, operands, matrix, *all_gates = ctx.saved_tensors
+        if needs_autograd(d_outputs):
+            return autograd_gradients(_plain_scan, (inputs, matrix), d_outputs)
         steps, hidden, sequences = d_outputs.shape
         features = operands.shape[1] - 2 - hidden
         transposed = torch.cat([matrix[:, :features], matrix[:, -hidden:]], dim=1).T.contiguous()
@@ -89,6 +98,17 @@ class _Scan(torch.autograd.Function):
             if step:
                 torch.addcmul(d_before, d_state, update, out=d_state).add_(d_outputs[step - 1])
         return d_inputs, torch.stack(d_matrices).sum(dim=0).T
+
+
+def _plain_scan(inputs: torch.Tensor, matrix: torch.Tensor) -> torch.Tensor:
+    sequences = inputs.shape[2]
+    ones, states = inputs.new_ones(2, sequences), [inputs.new_zeros(len(matrix) // 4, sequences)]
+    for step in inputs:
+        gates = matrix @ torch.cat([step, ones, states[-1]])
+        reset, update, candidate, recalled = gates.chunk(4)
+        candidate = (candidate + reset.sigmoid() * recalled).tanh()
+        states.append(torch.lerp(candidate, states[-1], update.sigmoid()))
+    return torch.stack(states[1:])
 
 
 def _tanh_(values: torch.Tensor) -> None:

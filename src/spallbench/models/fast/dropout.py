@@ -5,17 +5,19 @@ from functools import lru_cache
 import torch
 from torch import nn
 
+from spallbench.models.fast.switch import on_fast_path
+
 _OFFSETS = 1 << 20
 
 
 class FastDropout(nn.Dropout):
-    """Cuts each mask, at a random offset, from one long mask that is drawn once.
+    """An `nn.Dropout` that cuts each mask, at a random offset, from one long mask drawn once.
 
     Within a mask, the elements are independent, as in `nn.Dropout`.
     """
 
     def forward(self, features: torch.Tensor) -> torch.Tensor:
-        if not self.training or not 0 < self.p < 1 or features.device.type != "cpu":
+        if not self.training or not 0 < self.p < 1 or not on_fast_path(features):
             return super().forward(features)
         size = features.numel()
         masks = _long_mask(_OFFSETS * (size // _OFFSETS + 2), self.p, features.dtype)
@@ -24,6 +26,7 @@ class FastDropout(nn.Dropout):
 
 
 @lru_cache(maxsize=8)
+@torch.inference_mode(False)  # a later training step may save it for its backward pass
 def _long_mask(size: int, p: float, dtype: torch.dtype) -> torch.Tensor:
     # A generator of its own, so that a fit does not depend on whether this was cached.
     kept = torch.rand(size, generator=torch.Generator().manual_seed(0)) >= p

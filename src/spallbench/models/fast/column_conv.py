@@ -3,22 +3,25 @@
 from typing import Any
 
 import torch
-from torch.autograd.function import once_differentiable
 from torch.nn import functional
 
-from spallbench.models.networks.fast_paths import contiguous_off_cpu, on_fast_path, product
+from spallbench.models.fast.gradients import autograd_gradients, needs_autograd
+from spallbench.models.fast.tensors import product
+
+# Swaps (columns, channels, rows, batch) with an image's (batch, channels, rows, columns).
+SWAP_IMAGE_AXES = (3, 1, 2, 0)
 
 
 def convolve_and_add(
     maps: torch.Tensor, kernel: torch.Tensor, other: torch.Tensor | None = None, share: float = 1
 ) -> torch.Tensor:
-    """ReLU(conv(maps)) + share * other."""
-    if on_fast_path(maps):
-        return _ByColumn.apply(maps, kernel.to(maps.dtype), other, share)
-    swap = (3, 1, 2, 0)
-    image = contiguous_off_cpu(maps.permute(swap))
-    convolved = functional.conv2d(image, kernel, padding=1).relu().permute(swap)
-    return convolved if other is None else convolved + share * other
+    """ReLU(conv(maps)) + share * other on a CPU, for a 3 x 3 `kernel` with a padding of 1."""
+    return _ByColumn.apply(maps, kernel.to(maps.dtype), other, share)
+
+
+def _convolve(maps: torch.Tensor, kernel: torch.Tensor) -> torch.Tensor:
+    image = maps.permute(SWAP_IMAGE_AXES)
+    return functional.conv2d(image, kernel, padding=1).relu().permute(SWAP_IMAGE_AXES)
 
 
 class _ByColumn(torch.autograd.Function):
@@ -40,23 +43,25 @@ class _ByColumn(torch.autograd.Function):
         matrix = kernel.permute(0, 3, 2, 1).flatten(1)
         outputs, rectified = maps.new_empty(columns, len(kernel), rows, batch), []
         for column, output in enumerate(outputs):
-            own = product(matrix, stacks[column : column + 3].view(-1, rows * batch))
-            own = own.relu_().view_as(output)
+            column_maps = product(matrix, stacks[column : column + 3].view(-1, rows * batch))
+            column_maps = column_maps.relu_().view_as(output)
             if other is None:
-                output.copy_(own)
+                output.copy_(column_maps)
             else:
-                torch.add(own, other[column], alpha=share, out=output)
+                torch.add(column_maps, other[column], alpha=share, out=output)
             if any(ctx.needs_input_grad):
-                rectified.append(own)
-        ctx.save_for_backward(stacks, kernel, *rectified)
+                rectified.append(column_maps)
+        ctx.save_for_backward(maps, stacks, kernel, *rectified)
         ctx.share = share
         return outputs
 
     @staticmethod
-    @once_differentiable
     def backward(ctx: Any, d_outputs: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
-        stacks, kernel, *rectified = ctx.saved_tensors
+        maps, stacks, kernel, *rectified = ctx.saved_tensors
         needs_maps, _, needs_other, _ = ctx.needs_input_grad
+        d_other = d_outputs * ctx.share if needs_other else None
+        if needs_autograd(d_outputs):
+            return *autograd_gradients(_convolve, (maps, kernel), d_outputs), d_other, None
         columns, filters, rows, batch = d_outputs.shape
         d_convolved = _with_margins(d_outputs, filters, rows, batch)
         d_maps = torch.empty_like(stacks[1:-1, 1], memory_format=torch.contiguous_format)
@@ -77,7 +82,6 @@ class _ByColumn(torch.autograd.Function):
                 d_maps[column] = level
         d_matrix = torch.stack(d_matrices).sum(dim=0).view(3, -1, 3, filters)
         d_kernel = d_matrix.permute(3, 1, 0, 2).flip(3)
-        d_other = d_outputs * ctx.share if needs_other else None
         return d_maps if needs_maps else None, d_kernel, d_other, None
 
 

@@ -1,23 +1,33 @@
-"""A convolution that stays fast on very short maps."""
+"""Convolutions with channels-last kernels, one of which stays fast on very short maps."""
 
 import torch
 from torch import nn
 from torch.nn import functional
 
-from spallbench.models.networks.fast_linear import linear
-from spallbench.models.networks.fast_paths import contiguous_off_cpu, on_fast_path
+from spallbench.models.fast.linear import linear
+from spallbench.models.fast.switch import fast_paths_enabled, on_fast_path
+from spallbench.models.fast.tensors import contiguous_off_cpu
 
 _SHORT = 4  # positions; up to here, copying the inputs costs less than rearranging the weights
 
 
-class TrimmedConv(nn.Conv2d):
-    """Equals `nn.Conv2d` without dilation, but skips the columns of taps that meet only padding.
+class ContiguousConv(nn.Conv2d):
+    """An `nn.Conv2d` whose kernel may be channels-last, and is made row-major for a GPU."""
+
+    def forward(self, maps: torch.Tensor) -> torch.Tensor:
+        return self._conv_forward(maps, contiguous_off_cpu(self.weight), self.bias)
+
+
+class TrimmedConv(ContiguousConv):
+    """An `nn.Conv2d` without dilation that skips the columns of taps that meet only padding.
 
     With padding as wide as the map, or depthwise in bf16, oneDNN's backward pass falls back on a
     reference loop that takes longer than the rest of the network.
     """
 
     def forward(self, maps: torch.Tensor) -> torch.Tensor:
+        if not fast_paths_enabled():
+            return super().forward(maps)
         length, taps, stride = maps.shape[-1], self.kernel_size[1], self.stride[1]
         above, left = map(int, self.padding)
         travel = (length + 2 * left - taps) // stride * stride

@@ -3,18 +3,22 @@
 from typing import Any
 
 import torch
-from torch.autograd.function import once_differentiable
 from torch.nn import functional
 
-from spallbench.models.networks.fast_paths import on_fast_path
+from spallbench.models.fast.gradients import autograd_gradients, needs_autograd
+from spallbench.models.fast.switch import on_fast_path
 
 _WORTH_IT = 1 << 20  # values; below, the library's fewer calls win
 
 
 def pool_and_rectify(maps: torch.Tensor) -> torch.Tensor:
-    """Pooling first gives the same result as ReLU first, for half the work."""
+    """MaxPool(2), then ReLU. That equals the usual order, for half the work."""
     if on_fast_path(maps) and maps.numel() >= _WORTH_IT:
         return _PairMax.apply(maps)
+    return _plain(maps)
+
+
+def _plain(maps: torch.Tensor) -> torch.Tensor:
     return functional.max_pool2d(maps, (1, 2)).relu_()
 
 
@@ -28,9 +32,10 @@ class _PairMax(torch.autograd.Function):
         return larger
 
     @staticmethod
-    @once_differentiable
-    def backward(ctx: Any, d_larger: torch.Tensor) -> torch.Tensor:
+    def backward(ctx: Any, d_larger: torch.Tensor) -> torch.Tensor | None:
         maps, larger = ctx.saved_tensors
+        if needs_autograd(d_larger):
+            return autograd_gradients(_plain, (maps,), d_larger)[0]
         d_maps, where_positive = torch.empty_like(maps), torch.ops.aten.threshold_backward
         d_first, d_second = d_maps[..., :-1:2], d_maps[..., 1::2]
         where_positive(d_larger, larger, 0, grad_input=d_first)

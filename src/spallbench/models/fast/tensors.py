@@ -1,4 +1,4 @@
-"""What the layers with a fast path for CPUs have in common."""
+"""Memory formats, precision and the matrix product, as each device needs them."""
 
 import torch
 
@@ -6,20 +6,22 @@ import torch
 _ONEDNN = torch.backends.mkldnn.is_available() and torch.cpu.get_capabilities().get("avx512_f")
 
 
-def on_fast_path(inputs: torch.Tensor) -> bool:
-    """A GPU has fused kernels of its own, and ONNX knows only the library's layers."""
-    return inputs.device.type == "cpu" and not torch.compiler.is_exporting()
+def at_least_float32(tensor: torch.Tensor) -> torch.Tensor:
+    """The tensor with autocast's half precision undone; float64 stays as it is."""
+    return tensor.to(torch.promote_types(tensor.dtype, torch.float32))
 
 
 def as_image(maps: torch.Tensor) -> torch.Tensor:
-    """Channels-last on a CPU, which convolves that much faster, and contiguous elsewhere."""
+    """The maps channels-last on a CPU, which convolves that much faster; elsewhere row-major."""
+    if torch._C._are_functorch_transforms_active():  # vmap knows no memory formats
+        return maps
     if maps.device.type == "cpu":
         return maps.to(memory_format=torch.channels_last)
     return contiguous_off_cpu(maps)
 
 
 def contiguous_off_cpu(tensor: torch.Tensor) -> torch.Tensor:
-    """Apple's GPUs compute wrongly with channels-last maps and with sliced kernels."""
+    """The tensor row-major on a GPU. Apple's err on channels-last maps and sliced kernels."""
     if tensor.device.type == "cpu":
         return tensor
     # With one channel, `contiguous` alone would keep the strides that mean channels-last.

@@ -5,6 +5,11 @@ defaults:
   - data: synthetic
   - model: mfcnn_gru
   - logger: wandb
+  - task: null       # default: the one that the model is for
+  - method: null     # default: cross-entropy
+  - optimizer: null  # default: adam
+  - scheduler: null  # default: plateau; for detectors, none
+  - callbacks: null
   - experiment: null
   - override hydra/sweeper: grid
   - override hydra/job_logging: none
@@ -12,6 +17,7 @@ defaults:
 
 seed: 0
 output_dir: multirun_outputs
+refit: false  # true: ignore stored fits
 
 # What every data set, model and protocol has. Their own files add to this and may change it.
 data:

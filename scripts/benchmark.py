@@ -17,7 +17,7 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
-from spallbench.runs.folder import Run, read_run
+from spallbench.store.folder import StoredStoredRun, read_run
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 PEERS = REPOSITORY / "scripts" / "peers"
@@ -71,14 +71,14 @@ def fresh_output() -> str:
     return f"output_dir={tempfile.mkdtemp(dir='.')}"
 
 
-def train(*words: str, output: str = "", device: str = "cpu") -> tuple[float, list[Run]]:
+def train(*words: str, output: str = "", device: str = "cpu") -> tuple[float, list[StoredRun]]:
     output = output or fresh_output()
     seconds = timed(*TRAIN, output, f"trainer.accelerator={device}", *words).seconds
     folders = sorted(Path(output.partition("=")[2], "runs").iterdir())
     return seconds, [read_run(folder) for folder in folders]
 
 
-def fit_seconds(run: Run) -> float:
+def fit_seconds(run: StoredRun) -> float:
     return run.result["timing"]["fit_seconds"]
 
 

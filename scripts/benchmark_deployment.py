@@ -24,13 +24,13 @@ from spallbench.deploy.bundles.predictor import Predictor
 from spallbench.deploy.exporting.export import export, seconds_for
 from spallbench.deploy.exporting.options import Compression
 from spallbench.dsp.kinematics import SKF_6205
-from spallbench.modules.fit_once import kinematics_of
+from spallbench.tasks.classification.estimator import kinematics_of
 from spallbench.runs.families import restored_module
-from spallbench.runs.finished import FinishedFold, open_fold, open_run
+from spallbench.store.finished import FinishedFold, open_fold, open_run
 from spallbench.runs.job import run_job
 from spallbench.runs.memory import keep_freed_memory
 from spallbench.runs.preparation import prepare_again
-from spallbench.windows.datamodule import WindowDataModule
+from spallbench.datamodule.windows import WindowDataModule
 
 ROUNDS = 5
 RECORDINGS = [

@@ -22,10 +22,10 @@ from spallbench.datasets.loading import load_catalog
 from spallbench.models.features import MatrixScaler, SymplecticTransform
 from spallbench.models.matrix_machines import IDSMM, SMM
 from spallbench.models.matrix_machines.plane import PlaneProblem
-from spallbench.runs.building import build
+from spallbench.building import build
 from spallbench.splits.by_time import TimeSplit
 from spallbench.splits.spans import WindowSpec
-from spallbench.windows.datamodule import WindowDataModule
+from spallbench.datamodule.windows import WindowDataModule
 
 SAME_OBJECTIVE = 1e-4  # relative to the lowest that any contender reaches
 QP_SOLVERS = {"Clarabel": {}, "OSQP": {"solver": "OSQP"}, "SCS": {"solver": "SCS"}}

@@ -14,7 +14,7 @@ from spallbench.datasets.inspection import raw_samples
 from spallbench.datasets.loading import load
 from spallbench.datasets.reader import parts_label
 from spallbench.datasets.selection import select
-from spallbench.runs.building import build
+from spallbench.building import build
 
 SETS = {
     "cwru": [["data=cwru_bearings"], ["data=cwru4", "data.channels=[DE,FE]"]],

@@ -15,10 +15,10 @@ from spallbench.deploy.bundles.familiarity import opinions
 from spallbench.deploy.bundles.predictor import Predictor
 from spallbench.deploy.exporting.calibration import observe
 from spallbench.deploy.exporting.export import export
-from spallbench.runs.finished import open_fold
+from spallbench.store.finished import open_fold
 from spallbench.runs.job import run_job
 from spallbench.runs.preparation import prepare
-from spallbench.windows.datamodule import WindowDataModule
+from spallbench.datamodule.windows import WindowDataModule
 
 
 def measure(overrides: list[str], left_out: str) -> dict[str, tuple[float, float, float]]:

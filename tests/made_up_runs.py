@@ -7,8 +7,8 @@ import polars as pl
 from sklearn.metrics import balanced_accuracy_score, confusion_matrix
 
 from spallbench.report.scores import METRICS
-from spallbench.runs.folder import Run, result_header, run_folder, write_run
-from spallbench.scoring.classification import class_report
+from spallbench.store.folder import StoredStoredRun, result_header, run_folder, write_run
+from spallbench.tasks.classification.scoring import class_report
 from support import settings_for
 
 AWKWARD_NAMES = (
@@ -25,7 +25,7 @@ _settings = cache(settings_for)
 
 def run(*overrides, score=0.5, fingerprint="f", leak=0.0, **more):
     settings = _settings(*overrides)
-    return Run(
+    return StoredRun(
         run_folder(settings),
         settings.model_dump(),
         _result(settings, score, fingerprint, leak) | more,

@@ -15,9 +15,9 @@ from spallbench.cli.main import main
 from spallbench.composing import compose_settings
 from spallbench.datasets.catalog import SIGNAL_SCHEMA, Catalog
 from spallbench.datasets.loading import load_catalog
-from spallbench.runs.building import build
+from spallbench.building import build
 from spallbench.runs.preparation import prepare
-from spallbench.windows.datamodule import WindowDataModule
+from spallbench.datamodule.windows import WindowDataModule
 
 REPOSITORY = Path(__file__).parent.parent
 TINY = [

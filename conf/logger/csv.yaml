@@ -1,1 +1,2 @@
-_target_: spallbench.runs.mirror.CsvMirror
+_target_: pytorch_lightning.loggers.CSVLogger
+flush_logs_every_n_steps: 1

@@ -1,1 +1,1 @@
-_target_: spallbench.runs.mirror.Mirror
+_target_: pytorch_lightning.loggers.logger.DummyLogger

@@ -1,4 +1,4 @@
-_target_: spallbench.runs.wandb_mirror.WandbMirror
+_target_: spallbench.training.wandb.WandbLogger
 project: ${oc.env:WANDB_PROJECT,spallbench}
 entity: null
 group: null  # default: one group for each sweep

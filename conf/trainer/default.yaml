@@ -1,3 +1,4 @@
+# Add any other argument of Lightning's Trainer as +trainer.gradient_clip_val=1.
 max_epochs: 25
 learning_rate: 0.001
 warmup: 0.2           # the share of the epochs over which the rate rises

@@ -63,6 +63,8 @@ def publishing(root: Path, folder: Path, marker: str) -> Iterator[Path]:
             if folder.exists():
                 (folder / marker).unlink(missing_ok=True)
                 for file in sorted(draft.iterdir(), key=lambda file: file.name == marker):
+                    if file.is_dir():
+                        shutil.rmtree(folder / file.name, ignore_errors=True)
                     file.replace(folder / file.name)
             else:
                 draft.rename(folder)

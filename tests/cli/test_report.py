@@ -4,7 +4,7 @@ import pytest
 
 from made_up_runs import stored
 from spallbench.report.plan import Plan, write_plan
-from spallbench.runs.folder import write_failure
+from spallbench.store.folder import write_failure
 from support import TINY, command, settings_for
 
 

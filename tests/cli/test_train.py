@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 from layouts import write_cwru, write_cwru_pair, write_phm
-from spallbench.runs.folder import read_run
+from spallbench.store.folder import read_run
 from support import REPOSITORY, TINY, train_py
 from wandb_files import read_offline_run
 

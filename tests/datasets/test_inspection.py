@@ -6,7 +6,7 @@ from layouts import write_noise
 from spallbench.datasets.inspection import inspect
 from spallbench.datasets.overlaps import Overlap, find_overlaps
 from spallbench.datasets.selection import select
-from spallbench.runs.building import build
+from spallbench.building import build
 from support import settings_for
 
 

@@ -25,8 +25,8 @@ from spallbench.deploy.exporting.calibration import fitted_temperature, observe
 from spallbench.deploy.exporting.export import export
 from spallbench.deploy.exporting.options import Compression
 from spallbench.errors import InputError
-from spallbench.runs.building import build
-from spallbench.runs.finished import open_fold
+from spallbench.building import build
+from spallbench.store.finished import open_fold
 from spallbench.runs.job import run_job
 from support import SHORT_LIFE, TINY, predictions, settings_for, windows_for
 
@@ -74,7 +74,7 @@ def run_export(monkeypatch, capsys, tmp_path):
     ids=lambda task: task[0],
 )
 def test_a_classifiers_bundle_gives_the_probabilities_of_its_run(job, tmp_path, monkeypatch, task):
-    monkeypatch.setattr("spallbench.modules.autoencoding.Autoencoding.figures", lambda *_: {})
+    monkeypatch.setattr("spallbench.tasks.classification.autoencoding.Autoencoding.figures", lambda *_: {})
     task = [*task, EXACT, "data.select.specimen=3"]
     run, windows = job(*task), windows_for(*task)
     bundle, figures = export(open_fold(run, None, ""))

@@ -13,8 +13,8 @@ from spallbench.datasets.selection import select
 from spallbench.deploy.bundles.archive import packed
 from spallbench.deploy.exporting.export import export
 from spallbench.dsp.kinematics import SKF_6205
-from spallbench.runs.building import build
-from spallbench.runs.finished import open_fold
+from spallbench.building import build
+from spallbench.store.finished import open_fold
 from spallbench.runs.job import run_job
 from support import SHORT_LIFE, TINY, settings_for
 

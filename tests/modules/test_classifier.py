@@ -6,7 +6,7 @@ from sklearn.utils.class_weight import compute_class_weight
 from torch import nn
 
 from spallbench.errors import Declined, InputError
-from spallbench.modules.batch_norm import remeasure_batch_norm
+from spallbench.training.batch_norm import remeasure_batch_norm
 from spallbench.modules.schedule import WarmupPlateau
 from spallbench.report.terminal import one_line
 from spallbench.runs.families import build_module

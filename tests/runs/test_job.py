@@ -9,7 +9,7 @@ from sklearn import metrics
 
 from layouts import write_cwru, write_cwru_pair
 from spallbench.errors import InputError
-from spallbench.runs.folder import read_run
+from spallbench.store.folder import read_run
 from spallbench.runs.job import run_job
 from support import REPOSITORY, fit_folder, predictions, reused, settings_for
 

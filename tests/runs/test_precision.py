@@ -13,7 +13,7 @@ from spallbench.models.networks.cnn_lstm import CnnLstm
 from spallbench.models.networks.mfcnn_gru import MfcnnGru
 from spallbench.runs.families import build_module
 from spallbench.runs.hardware import Hardware
-from spallbench.runs.precision import true_precision
+from spallbench.training.precision import true_precision
 from spallbench.runs.training import predict, train
 from support import windows_for
 

@@ -10,7 +10,7 @@ import pytest
 
 from layouts import write_noise
 from spallbench.digests import PACKAGE
-from spallbench.runs.folder import read_run
+from spallbench.store.folder import read_run
 from spallbench.runs.hardware import Hardware
 from support import TINY, command, fit_folder, reused
 

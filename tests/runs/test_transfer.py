@@ -4,9 +4,9 @@ import torch
 from scipy import special
 
 from spallbench.errors import Declined, InputError
-from spallbench.modules.distillation import distillation_loss
+from spallbench.tasks.classification.distillation import distillation_loss
 from spallbench.runs.families import build_module
-from spallbench.runs.finished import open_fold
+from spallbench.store.finished import open_fold
 from spallbench.runs.job import run_job
 from support import TINY, settings_for, windows_for
 

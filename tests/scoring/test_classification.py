@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics
 
-from spallbench.scoring.classification import (
+from spallbench.tasks.classification.scoring import (
     class_report,
     confusion_matrix,
     overall_metrics,

@@ -4,8 +4,8 @@ import pytest
 from scipy import stats
 from sklearn import metrics
 
-from spallbench.scoring.detection import alarms, detection_metrics, threshold_from
-from spallbench.scoring.timeline import judge, metrics_of
+from spallbench.tasks.detection.scoring import alarms, detection_metrics, threshold_from
+from spallbench.tasks.detection.timeline import judge, metrics_of
 from spallbench.settings.models import AlarmSettings
 
 

@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 
 from layouts import write_mfpt, write_noise
 from spallbench.errors import Declined, InputError
-from spallbench.runs.building import build
+from spallbench.building import build
 from spallbench.runs.job import run_job
 from spallbench.splits.planning import plan_folds
 from spallbench.splits.spans import in_samples
-from spallbench.windows.datamodule import WindowDataModule
+from spallbench.datamodule.windows import WindowDataModule
 from support import TINY, catalog_for, counting_catalog, settings_for
 
 CWRU = ["data.simulated=true", "data.simulation.seconds=1", "model.window=512"]

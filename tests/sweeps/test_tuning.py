@@ -5,7 +5,7 @@ import optuna
 import pytest
 
 from layouts import write_cwru, write_cwru_pair
-from spallbench.runs.folder import read_run
+from spallbench.store.folder import read_run
 from spallbench.sweeps.tuning import Tuning
 from support import TINY, command
 

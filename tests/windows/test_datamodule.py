@@ -6,7 +6,7 @@ from scipy.stats import kstest
 from spallbench.splits.at_random import RandomSplit
 from spallbench.splits.by_time import TimeSplit
 from spallbench.splits.spans import WindowSpec, in_samples
-from spallbench.windows.datamodule import WindowDataModule
+from spallbench.datamodule.windows import WindowDataModule
 from support import catalog_for, counting_catalog, settings_for, windows_for
 
 COUNTING = counting_catalog([9000, 30_000, 7000])
@@ -117,7 +117,7 @@ def test_training_noise_and_gain_cover_their_ranges():
 def test_windows_cut_on_a_device_equal_those_cut_on_the_host(device, monkeypatch):
     if device == "cuda" and not torch.cuda.is_available():
         pytest.skip("needs a CUDA GPU")
-    monkeypatch.setattr("spallbench.windows.store._COPIED_AT_ONCE", 100_003)
+    monkeypatch.setattr("spallbench.datamodule.store._COPIED_AT_ONCE", 100_003)
     windows = windows_for("data.channels=[DE,FE]")
     expected = [*windows.train_dataloader(), *windows.val_dataloader()]
     windows.keep_on(torch.device(device))

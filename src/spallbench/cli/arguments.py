@@ -25,7 +25,7 @@ def _led_by_first(override: str) -> list[str]:
     `model=smm,msmm model.tau=1` would fail there. Led by `model=smm`, it checks them against that.
     """
     match = re.fullmatch(
-        r"(data|model|split|trainer|logger|model/input)=([\w-]+)(,[\w-]+)+", override
+        r"(data|model|split|trainer|logger|model/input|task|method|optimizer|scheduler|callbacks)=([\w-]+)(,[\w-]+)+", override
     )
     return [f"{match[1]}={match[2]}", override] if match else [override]
 

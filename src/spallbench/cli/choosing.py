@@ -6,12 +6,12 @@ from pathlib import Path
 
 from spallbench.cli.wildcards import expand_wildcards
 from spallbench.errors import InputError, listed
-from spallbench.runs.finished import open_run
-from spallbench.runs.folder import Run, defining_settings, successor_of
+from spallbench.store.finished import open_run
+from spallbench.store.folder import StoredStoredRun, defining_settings, successor_of
 from spallbench.settings import flatten
 
 
-def one_run(arguments: Sequence[Path]) -> Run:
+def one_run(arguments: Sequence[Path]) -> StoredRun:
     """A wildcard may match a run's earlier results and failures too, which give way to it."""
     folders = expand_wildcards(arguments)
     failures = {Path(f"{own}-{status}") for own in folders for status in ("failed", "skipped")}

@@ -10,7 +10,7 @@ from spallbench.datasets.selection import select
 from spallbench.errors import InputError
 from spallbench.figures import FIGURE_SUFFIXES
 from spallbench.report.data_check import print_inspection, print_runs
-from spallbench.runs.building import build
+from spallbench.building import build
 from spallbench.runs.preparation import prepare
 from spallbench.storage import safe_name
 

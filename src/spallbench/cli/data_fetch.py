@@ -9,7 +9,7 @@ from spallbench.datasets.locations import data_root
 from spallbench.datasets.reader import Reader
 from spallbench.datasets.readers import library
 from spallbench.errors import InputError
-from spallbench.runs.building import build
+from spallbench.building import build
 
 
 def run(options: Namespace) -> int:

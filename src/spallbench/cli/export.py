@@ -12,7 +12,7 @@ from spallbench.cli.messages import show_notes
 from spallbench.deploy.bundles.archive import SUFFIX, packed
 from spallbench.deploy.exporting.options import Compression
 from spallbench.errors import InputError
-from spallbench.runs.finished import fold_numbers, open_fold
+from spallbench.store.finished import fold_numbers, open_fold
 from spallbench.storage import replace_bytes
 
 if TYPE_CHECKING:

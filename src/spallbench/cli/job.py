@@ -30,7 +30,7 @@ def show_job(settings: Settings) -> None:
     if not (folder := _attempt(settings, None).folder):
         sys.exit(1)
     from spallbench.report.terminal import print_comparison, print_details
-    from spallbench.runs.folder import read_run
+    from spallbench.store.folder import read_run
 
     run = read_run(folder)
     print(f"  Run folder: {folder}", file=sys.stderr)
@@ -50,7 +50,7 @@ def sweep_job(
     sweep: str, count: int, number: int, overrides: Sequence[str], settings: Settings
 ) -> Outcome:
     from spallbench.report.terminal import one_line
-    from spallbench.runs.folder import read_run
+    from spallbench.store.folder import read_run
 
     print(f"Job {number + 1} of {count}: {' '.join(overrides)}", file=sys.stderr)
     outcome = _attempt(settings, sweep)

@@ -14,6 +14,7 @@ from yaml import YAMLError
 from spallbench.cli.failures import describe
 from spallbench.composing import compose_config
 from spallbench.errors import InputError, suggest
+from spallbench.runs.memory import own_the_process
 from spallbench.settings import flatten
 
 CONFIG_ERRORS = (HydraException, OmegaConfBaseException, YAMLError)
@@ -36,6 +37,8 @@ class _CurrentStderr(logging.Handler):
 
 
 def show_notes() -> None:
+    """Sets the process up for a command: its notes go to standard error."""
+    own_the_process()
     logger = logging.getLogger("spallbench")
     if not any(isinstance(handler, _CurrentStderr) for handler in logger.handlers):
         logger.handlers, logger.propagate = [_CurrentStderr()], False

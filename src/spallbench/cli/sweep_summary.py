@@ -6,14 +6,14 @@ from pathlib import Path
 from spallbench.cli.job import Outcome
 from spallbench.cli.messages import print_error
 from spallbench.report.collecting import Collection, readable
-from spallbench.report.detectors import print_alarms
+from spallbench.report.views import view_of
 from spallbench.report.experiment import experiment_tables, tabled_runs
 from spallbench.report.plan import Plan
 from spallbench.report.table import as_records
 from spallbench.report.terminal import print_comparison, print_details, print_table
 from spallbench.report.writing import PAGE, is_current, write_report
-from spallbench.runs.building import build
-from spallbench.runs.folder import read_run, run_folder, superseded_runs
+from spallbench.building import build
+from spallbench.store.folder import read_run, run_folder, superseded_runs
 from spallbench.settings import Settings
 from spallbench.sweeps.planning import Jobs
 
@@ -36,8 +36,8 @@ def _report(found: Collection, folder: Path, settings: Settings) -> None:
         print_details(runs[0])
     tabled = tabled_runs(plan, runs)
     print_comparison([run for run in runs if run not in tabled])
-    if tabled and tabled[0].result["task"] == "detection":
-        print_alarms(tabled)
+    if tabled:
+        view_of(tabled[0]).print_after_scores(tabled)
     for number, table in reversed([*enumerate(experiment_tables(plan, runs))]):
         print_table(table._replace(notes=[]) if number else table)
     if not is_current(found, folder):

@@ -14,7 +14,7 @@ from spallbench.storage import safe_name
 if TYPE_CHECKING:
     from omegaconf import DictConfig
 
-    from spallbench.runs.folder import Run
+    from spallbench.store.folder import StoredStoredRun
     from spallbench.sweeps.space import Space
 
 _EXAMPLES = """\
@@ -66,10 +66,14 @@ def _tune(
     from spallbench.report.terminal import print_comparison
     from spallbench.runs.preparation import prepare
     from spallbench.sweeps.space import space_for
+    from spallbench.tasks.task import task_of
 
     settings = compose_settings(fixed).with_absolute_paths()
-    if settings.model.family == "detector":
-        raise InputError("A detector's validation windows hold no fault, so nothing can tune it.")
+    if not (task := task_of(settings)).monitor:
+        raise InputError(
+            f"In {task.name}, the validation windows give no score, so nothing can tune "
+            f"model={settings.model.name}."
+        )
     space = space_for(settings, ranges, fixed)
     show_notes()
     folds = [fold.number for fold in prepare(settings).folds]
@@ -78,8 +82,9 @@ def _tune(
     runs = [_tune_fold(options, [*fixed, *choice], space) for choice in choices]
     print_comparison(runs)
     if len(runs) > 1:
-        mean = sum(run.result["metrics"]["balanced_accuracy"] for run in runs) / len(runs)
-        print(f"Mean balanced accuracy over the folds: {mean:.2%}")
+        main = task.metrics[0]
+        mean = sum(run.metrics[main.name] for run in runs) / len(runs)
+        print(f"Mean {main.title} over the folds: {main.shown(mean)}")
 
 
 def _tune_fold(options: argparse.Namespace, fixed: list[str], space: "Space") -> "Run":
@@ -105,7 +110,7 @@ def _tune_fold(options: argparse.Namespace, fixed: list[str], space: "Space") ->
     text = yaml.safe_dump(experiment, sort_keys=False, allow_unicode=True)
     replace_bytes(file, f"# @package _global_\n{text}".encode())
     own = ["--config-dir", options.config_dir] if options.config_dir else []
-    print(f"Best on validation: {best.score:.2%}. Its config is {file}, or:")
+    print(f"Best on validation: {tuning.metric.shown(best.score)}. Its config is {file}, or:")
     print(f"  {shlex.join(['spallbench', 'train', *words, *own])}")
     run = Checker().finished(settings) or run_job(settings)
     print(f"Run folder: {run.folder}", file=sys.stderr)

@@ -4,13 +4,17 @@ import math
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from spallbench.errors import listed
 from spallbench.report.comparison import Comparison, Labels
-from spallbench.report.scores import METRICS, TITLES, Score, remarks_on, score
+from spallbench.report.metrics import KNOWN
+from spallbench.report.scores import Score, remarks_on, score
 from spallbench.report.uncertainty import Units, units_of
-from spallbench.runs.folder import Run
+from spallbench.store.folder import StoredStoredRun
+
+if TYPE_CHECKING:
+    from spallbench.report.views.view import TaskView
 
 _PROTOCOL_KEYS = ("protocol", "split", "data.step")
 _BY_STRICTNESS = ("random", "time", "condition", "bearing", "rig")
@@ -22,7 +26,7 @@ class Layout(NamedTuple):
     axis: str
     values: list[str]
     columns: list[str]  # the board's other ones
-    cells: dict[Labels, dict[str, list[Run]]]  # by the values in `columns`, then on the axis
+    cells: dict[Labels, dict[str, list[StoredRun]]]  # by the values in `columns`, then on the axis
 
     def heading(self, value: str) -> str:
         if self.axis.endswith("snr_db") and value:
@@ -42,19 +46,24 @@ class Layout(NamedTuple):
 
 
 class Board:
-    def __init__(self, task: str, comparison: Comparison) -> None:
-        self.task, self.setting = task, comparison.setting
+    """The rows of one task's comparison. `view` says what is particular to the task."""
+
+    def __init__(self, view: "TaskView", comparison: Comparison) -> None:
+        self.view, self.setting = view, comparison.setting
         self.common, self.columns, self.groups = comparison
-        self.metric = next(iter(METRICS[task]))
-        self.metric_title = f"{TITLES[self.metric]} (%)"
-        self.prefix = "detectors-" * (task == "detection")  # of its files
+        self.main = view.metrics[0]
+        self.metric, self.metric_title, self.prefix = self.main.name, self.main.label, view.prefix
+
+    def title_of(self, metric: str) -> str:
+        return (KNOWN | {own.name: own for own in self.view.metrics})[metric].title
 
     @cached_property
     def scores(self) -> dict[Labels, Score]:
         """Of the rows that have one, best first."""
         found = {labels: score(runs, self.metric) for labels, runs in self.groups.items()}
         defined = {labels: value for labels, value in found.items() if value}
-        return dict(sorted(defined.items(), key=lambda item: -item[1].mean))
+        sign = -1 if self.main.higher_is_better else 1
+        return dict(sorted(defined.items(), key=lambda item: sign * item[1].mean))
 
     @cached_property
     def ranked(self) -> list[Labels]:
@@ -62,8 +71,6 @@ class Board:
 
     @cached_property
     def units(self) -> dict[Labels, Units | None]:
-        if self.task != "classification":
-            return {}
         with ThreadPoolExecutor(4) as pool:  # polars reads without the interpreter's lock
             found = pool.map(units_of, (self.groups[row] for row in self.scores))
             return dict(zip(self.scores, found, strict=True))
@@ -100,7 +107,7 @@ class Board:
 
     def along(self, keys: Sequence[str]) -> Layout:
         rest = [key for key in self.columns if key not in keys]
-        cells: dict[Labels, dict[str, list[Run]]] = {}
+        cells: dict[Labels, dict[str, list[StoredRun]]] = {}
         ranks: dict[str, tuple[float, ...]] = {}
         for labels, runs in self.groups.items():
             row = dict(zip(self.columns, labels, strict=True))
@@ -133,7 +140,7 @@ def _magnitude(value: str) -> float:
         return math.inf
 
 
-def _strictness(runs: Sequence[Run]) -> tuple[float, ...]:
+def _strictness(runs: Sequence[StoredRun]) -> tuple[float, ...]:
     if not runs or (split := runs[0].result["split"]) not in _BY_STRICTNESS:
         return (math.inf,)
     return _BY_STRICTNESS.index(split), -bool(runs[0].result["audit"]["shared_sample_fraction"])

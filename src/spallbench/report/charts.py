@@ -1,5 +1,6 @@
 """The charts of a board, as Vega-Lite specifications for both the page and the files."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from statistics import fmean
@@ -142,6 +143,7 @@ def _mean(entries: Sequence[dict[str, float]], key: str, factor: float) -> float
 
 def _points(board: Board, layout: Layout, hue: str | None) -> list[Spec]:
     points = []
+    lowest, highest = (0, 100) if board.main.unit == "%" else (-math.inf, math.inf)
     for labels, cells in layout.cells.items():
         rest = dict(zip(layout.columns, labels, strict=True))
         series = rest.pop(hue or "", "")
@@ -153,8 +155,8 @@ def _points(board: Board, layout: Layout, hue: str | None) -> list[Spec]:
                         "series": series,
                         "value": value,
                         "mean": main.mean,
-                        "low": max(main.mean - (main.spread or 0), 0),
-                        "high": min(main.mean + (main.spread or 0), 100),
+                        "low": max(main.mean - (main.spread or 0), lowest),
+                        "high": min(main.mean + (main.spread or 0), highest),
                         "text": f"{main} (n={main.n})",
                         "seconds": max(round(cost.mean, 3), 0.001),
                     }

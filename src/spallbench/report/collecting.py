@@ -8,21 +8,21 @@ from typing import NamedTuple, TypeVar
 
 from spallbench.errors import InputError, listed
 from spallbench.report.plan import PLAN, Plan, read_plan
-from spallbench.runs.folder import RESULT, Run, read_run, successor_of, superseded_runs
+from spallbench.store.folder import RESULT, StoredStoredRun, read_run, successor_of, superseded_runs
 
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 MAX_RUNS = 10_000
-_WITHOUT_RUNS = {"fits", "wandb"}
+_WITHOUT_RUNS = {"fit", "fits", "wandb"}
 
 
 class Collection(NamedTuple):
-    runs: list[Run]  # with a result
-    failures: list[Run]  # failed or skipped
+    runs: list[StoredRun]  # with a result
+    failures: list[StoredRun]  # failed or skipped
     plans: list[Plan]
     unreadable: list[str]  # why, for each
-    superseded: list[Run]  # earlier results of some of `runs`
+    superseded: list[StoredRun]  # earlier results of some of `runs`
 
 
 def collect(roots: Sequence[Path]) -> Collection:
@@ -33,7 +33,7 @@ def collect(roots: Sequence[Path]) -> Collection:
         if not root.is_dir():
             raise InputError(f"{root} is not a folder. Give an output_dir or a run folder.")
         for parent, subfolders, files in os.walk(root.resolve()):
-            unwanted = _WITHOUT_RUNS if "runs" in subfolders else ()
+            unwanted = _WITHOUT_RUNS if "runs" in subfolders or RESULT in files else ()
             subfolders[:] = sorted(s for s in subfolders if s[0] != "." and s not in unwanted)
             folders |= dict.fromkeys([Path(parent)] * (RESULT in files))
             planned |= dict.fromkeys([Path(parent)] * (PLAN in files))

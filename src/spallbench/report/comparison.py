@@ -11,10 +11,11 @@ from typing import NamedTuple
 import yaml
 
 from spallbench.report.plan import Plan
-from spallbench.runs.folder import Run, defining_settings
+from spallbench.store.folder import StoredStoredRun, defining_settings
 from spallbench.settings import flatten
 
 _NAMED_SECTIONS = ("data", "model", "split")
+_OPTIONAL_SECTIONS = ("task", "method", "optimizer", "scheduler")  # named by their classes
 # These mean the same under every data set, model and protocol, and have one default.
 _GENERAL = (
     *(
@@ -38,14 +39,14 @@ Labels = tuple[str, ...]
 class Comparison(NamedTuple):
     common: dict[str, str]  # the names, and the general settings that all runs changed alike
     columns: list[str]  # the settings that differ
-    groups: dict[Labels, list[Run]]  # by their values in `columns`; empty if only planned
+    groups: dict[Labels, list[StoredRun]]  # by their values in `columns`; empty if only planned
 
     @property
     def setting(self) -> str:
         return ", ".join(f"{key}={value}" for key, value in self.common.items())
 
 
-def compare(runs: Sequence[Run], plan: Plan | None = None) -> Comparison:
+def compare(runs: Sequence[StoredRun], plan: Plan | None = None) -> Comparison:
     """With a plan that holds all the runs, its axes are the columns."""
     runs, facts = _distinct(runs)
     shared = [key for key in (*_NAMED_SECTIONS, *_GENERAL) if not _varies_within(key, [], facts)]
@@ -68,7 +69,7 @@ def compare(runs: Sequence[Run], plan: Plan | None = None) -> Comparison:
         columns.append(_ORIGINS[0])
     for origin in _ORIGINS[1:]:
         columns += [origin] * _varies_within(origin, columns, facts)
-    groups: dict[Labels, list[Run]] = {}
+    groups: dict[Labels, list[StoredRun]] = {}
     if plan and not set(columns) & set(_ORIGINS):
         groups = {tuple(place.values()): [] for place in plan.jobs.values()}
     for run, fact in zip(runs, facts, strict=True):
@@ -76,10 +77,10 @@ def compare(runs: Sequence[Run], plan: Plan | None = None) -> Comparison:
     return Comparison(common, columns, groups)
 
 
-def _distinct(runs: Sequence[Run]) -> tuple[list[Run], list[dict[str, str]]]:
+def _distinct(runs: Sequence[StoredRun]) -> tuple[list[StoredRun], list[dict[str, str]]]:
     """A copy of a run counts once, also if its recordings lay in another folder."""
     places: dict[tuple[str, str], str] = {}
-    kept: dict[object, tuple[Run, dict[str, str]]] = {}
+    kept: dict[object, tuple[StoredRun, dict[str, str]]] = {}
     for run in runs:
         facts = _facts(run)
         for key in facts.keys() & {"data.root", "split.test_data.root"}:
@@ -88,13 +89,16 @@ def _distinct(runs: Sequence[Run]) -> tuple[list[Run], list[dict[str, str]]]:
     return [run for run, _ in kept.values()], [facts for _, facts in kept.values()]
 
 
-def _facts(run: Run) -> dict[str, str]:
+def _facts(run: StoredRun) -> dict[str, str]:
     facts = {key: _shown(value) for key, value in flatten(defining_settings(run.config)).items()}
     del facts["seed"]
     for section in _NAMED_SECTIONS:
         facts[section] = facts.pop(f"{section}.name")
     if transform := facts.pop("model.input._target_", None):
         facts["model.input"] = transform.rpartition(".")[2]
+    for group in _OPTIONAL_SECTIONS:
+        if target := facts.pop(f"{group}._target_", None):
+            facts[group] = target.rpartition(".")[2]
     if test_data := facts.get("split.test_data.name"):
         facts["split"] += f" ({test_data})"
     facts["data.fingerprint"] = run.result["data_fingerprint"][:12]
@@ -123,7 +127,7 @@ def _shown(value: object) -> str:
 def _differs(key: str, facts: Sequence[dict[str, str]]) -> bool:
     """`model.window` differs between models as a matter of course; it counts within one."""
     section, dot, _ = key.partition(".")
-    owners = [section] if dot and section in _NAMED_SECTIONS and key not in _GENERAL else []
+    owners = [section] if dot and section in (*_NAMED_SECTIONS, *_OPTIONAL_SECTIONS) and key not in _GENERAL else []
     return _varies_within(key, owners + ["model.input"] * key.startswith("model.input."), facts)
 
 

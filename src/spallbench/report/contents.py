@@ -10,11 +10,12 @@ from spallbench.report.charts import Chart
 from spallbench.report.collecting import Collection
 from spallbench.report.comparison import compare
 from spallbench.report.experiment import experiment_tables
-from spallbench.report.paired import paired_tests
 from spallbench.report.plan import Plan
-from spallbench.report.scores import METRICS, TITLES, score
+from spallbench.report.metrics import metrics_of
+from spallbench.report.views import by_view
+from spallbench.report.scores import score
 from spallbench.report.table import Cell, Table
-from spallbench.runs.folder import successor_of
+from spallbench.store.folder import successor_of
 
 _MOST_AXES = 8
 _CHANGES = {
@@ -42,10 +43,10 @@ def contents_of(found: Collection, model: str | None) -> Contents:
     if model and model not in (models := dict.fromkeys(run.result["model"] for run in found.runs)):
         raise InputError(f"No run has the model {model}. {suggest(model, models)}")
     plan = _only_plan(found)
-    by_task = {task: [run for run in found.runs if run.result["task"] == task] for task in METRICS}
+    by_task = by_view(found.runs)
     # A plan's cells that have no run yet belong to no known task.
-    whole = plan if sum(map(bool, by_task.values())) == 1 else None
-    boards = [Board(task, compare(runs, whole)) for task, runs in by_task.items() if runs]
+    whole = plan if len(by_task) == 1 else None
+    boards = [Board(view, compare(runs, whole)) for view, runs in by_task]
     papers: list[Chart | Table] = [
         table
         for own in found.plans
@@ -90,12 +91,9 @@ def _sections(board: Board, model: str | None) -> list[Section]:
             sections.setdefault("Axes", []).extend([chart, table if layout.columns else None])
     if len(board.scores) > 1:
         sections["Cost"] = [charts.against_cost(board)]
-    if board.task == "classification":
-        sections["Curves"] = [charts.overlaid_curves(board)]
-        sections["Is it better?"] = [paired_tests(board, model)]
-        sections["Classes"] = [tables.recall_by_class(board)]
+    sections |= board.view.sections(board, model)
     return [
-        Section(f"Detectors: {title.lower()}" if board.prefix else title, [p for p in parts if p])
+        Section(board.view.section_title(title), [part for part in parts if part])
         for title, parts in sections.items()
     ]
 
@@ -121,16 +119,16 @@ def _superseded(found: Collection) -> Table:
     for run in found.superseded:
         later = current[successor_of(run.folder) or run.folder]
         changed = [what for key, what in _CHANGES.items() if run.result[key] != later.result[key]]
-        metric = next(iter(METRICS[run.result["task"]]))
+        metric = metrics_of(run)[0]
         reason = listed(dict.fromkeys(changed)) or "the model"
         rows.append(
             [
                 run.folder.name,
                 reason,
-                TITLES[metric],
-                *(score([own], metric) for own in (run, later)),
+                metric.label,
+                *(score([own], metric.name) for own in (run, later)),
             ]
         )
     note = "The same settings were run again after a change. Only the later result counts above."
-    labels, numbers = ["superseded run", "what changed", "score"], ["then (%)", "now (%)"]
+    labels, numbers = ["superseded run", "what changed", "score"], ["then", "now"]
     return Table("superseded", "Superseded results", "", labels, numbers, rows, [note])

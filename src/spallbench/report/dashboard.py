@@ -13,9 +13,9 @@ from spallbench.report.board import Board
 from spallbench.report.charts import MOST_CURVES, Chart
 from spallbench.report.contents import Contents
 from spallbench.report.drawing import STYLE, chart_script
-from spallbench.report.run_view import run_view
+from spallbench.report.views import view_of
 from spallbench.report.table import Table
-from spallbench.runs.folder import Run
+from spallbench.store.folder import StoredStoredRun
 
 
 def dashboard(contents: Contents) -> str:
@@ -43,7 +43,7 @@ def dashboard(contents: Contents) -> str:
     )
 
 
-def _summary(contents: Contents, runs: list[Run]) -> str:
+def _summary(contents: Contents, runs: list[StoredRun]) -> str:
     models, seeds = ({run.result[key] for run in runs} for key in ("model", "seed"))
     counts = {"run": len(runs), "model": len(models), "seed": len(seeds)}
     words = ", ".join(f"{count:,} {noun}" + "s" * (count != 1) for noun, count in counts.items())
@@ -73,6 +73,6 @@ def _rows(board: Board) -> list[dict[str, Any]]:
     ]
 
 
-def _packed(run: Run) -> str:
-    text = json.dumps([*map(_part, run_view(run))], separators=(",", ":"))
+def _packed(run: StoredRun) -> str:
+    text = json.dumps([*map(_part, view_of(run).run_parts(run))], separators=(",", ":"))
     return base64.b64encode(gzip.compress(text.encode(), 1, mtime=0)).decode()

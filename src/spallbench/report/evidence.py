@@ -7,12 +7,12 @@ from typing import Any
 
 import polars as pl
 
-from spallbench.runs.folder import Run, fit_records
+from spallbench.store.folder import StoredStoredRun, fit_records
 
 log = logging.getLogger(__name__)
 
 
-def histories(run: Run) -> list[list[dict[str, float]]]:
+def histories(run: StoredRun) -> list[list[dict[str, float]]]:
     """One for each fold."""
     try:
         return [json.loads(file.read_bytes())["history"] for file in fit_records(run)]
@@ -21,7 +21,7 @@ def histories(run: Run) -> list[list[dict[str, float]]]:
 
 
 def stored_table(
-    run: Run, name: str, query: Callable[[pl.LazyFrame], pl.LazyFrame] = pl.LazyFrame.lazy
+    run: StoredRun, name: str, query: Callable[[pl.LazyFrame], pl.LazyFrame] = pl.LazyFrame.lazy
 ) -> dict[str, list[Any]] | None:
     if not (file := run.folder / f"{name}.parquet").exists():
         return None

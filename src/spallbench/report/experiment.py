@@ -10,10 +10,10 @@ from spallbench.errors import listed
 from spallbench.report.board import Board
 from spallbench.report.comparison import compare
 from spallbench.report.plan import Plan
-from spallbench.report.scores import TITLES
+from spallbench.report.views import view_of
 from spallbench.report.table import Cell, Table
 from spallbench.report.tables import cell_of, pivot, seeds_note
-from spallbench.runs.folder import Run
+from spallbench.store.folder import StoredStoredRun
 
 
 def published() -> dict[str, dict[str, Any]]:
@@ -22,7 +22,7 @@ def published() -> dict[str, dict[str, Any]]:
     )
 
 
-def tabled_runs(plan: Plan, runs: Sequence[Run]) -> list[Run]:
+def tabled_runs(plan: Plan, runs: Sequence[StoredRun]) -> list[StoredRun]:
     """Those of the first task that has the experiment's first metric."""
     scored = [
         run
@@ -32,14 +32,14 @@ def tabled_runs(plan: Plan, runs: Sequence[Run]) -> list[Run]:
     return [run for run in scored if run.result["task"] == scored[0].result["task"]]
 
 
-def experiment_tables(plan: Plan, runs: Sequence[Run], name: str = "experiment") -> list[Table]:
+def experiment_tables(plan: Plan, runs: Sequence[StoredRun], name: str = "experiment") -> list[Table]:
     """The first metric across the experiment's axis; then all its metrics, if it has several."""
     planned = [run for run in runs if run.folder.name in plan.jobs]
     if not (own := tabled_runs(plan, planned)):
         return []
     others = {run.folder.name for run in planned} - {run.folder.name for run in own}
     plan = plan._replace(jobs={name: row for name, row in plan.jobs.items() if name not in others})
-    board = Board(own[0].result["task"], compare(own, plan))
+    board = Board(view_of(own[0]), compare(own, plan))
     source = published().get(str(plan.experiment), {})
     tables = []
     if plan.across in board.columns:
@@ -47,7 +47,7 @@ def experiment_tables(plan: Plan, runs: Sequence[Run], name: str = "experiment")
         if plan.metrics[0] == "accuracy":
             table = _with_published(table, board, source.get("values", []))
         tables.append(
-            table._replace(name=name, title=f"{plan.experiment}: {TITLES[plan.metrics[0]]}")
+            table._replace(name=name, title=f"{plan.experiment}: {board.title_of(plan.metrics[0])}")
         )
     if len(plan.metrics) > 1 or not tables:
         rows: list[list[Cell]] = [
@@ -55,10 +55,10 @@ def experiment_tables(plan: Plan, runs: Sequence[Run], name: str = "experiment")
             for labels, group in board.groups.items()
         ]
         titles, title = (
-            [TITLES[metric] for metric in plan.metrics],
+            [board.title_of(metric) for metric in plan.metrics],
             f"{plan.experiment}: all metrics",
         )
-        notes = [seeds_note(rows), *board.audit_notes]
+        notes = [seeds_note(board, rows), *board.audit_notes]
         tables.append(
             Table(f"{name}-metrics", title, board.setting, board.columns, titles, rows, notes)
         )
@@ -82,7 +82,7 @@ def _with_published(table: Table, board: Board, values: Sequence[dict[str, Any]]
     return table._replace(numbers=["published", *table.numbers])
 
 
-def _standing(source: dict[str, Any], plan: Plan, runs: Sequence[Run]) -> list[str]:
+def _standing(source: dict[str, Any], plan: Plan, runs: Sequence[StoredRun]) -> list[str]:
     """How far these numbers can be held against the source's."""
     changed = [f"Changed from the experiment: {' '.join(plan.changes)}."] * bool(plan.changes)
     if not source:

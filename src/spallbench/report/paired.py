@@ -15,7 +15,7 @@ from spallbench.report.uncertainty import (
     smallest_p,
     welch_p,
 )
-from spallbench.runs.folder import Run
+from spallbench.store.folder import StoredStoredRun
 
 _MOST_FOR_ALL_PAIRS = 12
 _NOTES = [
@@ -41,7 +41,7 @@ def paired_tests(board: Board, model: str | None) -> Table | None:
     )
 
 
-def _test_set(run: Run) -> str:
+def _test_set(run: StoredRun) -> str:
     split = {key: value for key, value in run.config["split"].items() if key != "test_data"}
     step = run.result["split"] == "random" and run.config["data"]["step"]
     return digest([run.result["data_fingerprint"], split, step, run.result["noise"]["snr_db"]])

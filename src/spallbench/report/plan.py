@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from spallbench.errors import InputError
-from spallbench.runs.folder import FORMAT
+from spallbench.store.folder import FORMAT
 from spallbench.storage import replace_bytes
 
 PLAN = "sweep.json"

@@ -1,35 +1,14 @@
 """The scores that tables show, and what must be said beside them."""
 
+import math
 from collections.abc import Sequence
 from statistics import fmean, stdev
 from typing import Any, NamedTuple
 
 from spallbench.errors import listed
-from spallbench.runs.folder import Run
-
-# In percent. The first of each task ranks its models.
-METRICS = {
-    "classification": {
-        "balanced_accuracy": "balanced accuracy",
-        "accuracy": "accuracy",
-        "precision": "precision",
-        "recall": "recall",
-        "f1": "F1",
-        "kappa": "kappa",
-        "auroc": "AUROC",
-    },
-    "detection": {
-        "auroc": "AUROC",
-        "average_precision": "average precision",
-        "precision": "precision",
-        "recall": "recall",
-        "f1": "F1",
-        "false_alarm_rate": "false alarms",
-    },
-}
-_IN_OWN_UNITS = {"fit_seconds": "fit (s)", "delay_snapshots": "delay (snapshots)"}
-TITLES = METRICS["classification"] | METRICS["detection"] | _IN_OWN_UNITS
-
+from spallbench.report.metrics import KNOWN, metric_named
+from spallbench.store.result import Result
+from spallbench.store.folder import StoredStoredRun
 
 class Score(NamedTuple):
     """Over the seeds of one row."""
@@ -37,9 +16,11 @@ class Score(NamedTuple):
     mean: float
     spread: float | None  # the sample standard deviation
     n: int
+    decimals: int = 2
 
     def __str__(self) -> str:
-        return f"{self.mean:.2f}" + ("" if self.spread is None else f" ±{self.spread:.2f}")
+        spread = "" if self.spread is None else f" ±{self.spread:.{self.decimals}f}"
+        return f"{self.mean:.{self.decimals}f}{spread}"
 
 
 def summary(values: Sequence[Any], factor: float = 100) -> Score | None:
@@ -50,12 +31,18 @@ def summary(values: Sequence[Any], factor: float = 100) -> Score | None:
     return Score(factor * fmean(values), spread, len(values))
 
 
-def score(runs: Sequence[Run], metric: str) -> Score | None:
-    values = [(run.result["timing"] | run.result["metrics"]).get(metric) for run in runs]
-    return summary(values, 1 if metric in _IN_OWN_UNITS else 100)
+def score(runs: Sequence[StoredRun], metric: str) -> Score | None:
+    """Of a metric or a time, in its unit."""
+    if not runs:
+        return None
+    own = metric_named(runs[0], metric)
+    found = summary([(run.result["timing"] | run.metrics).get(metric) for run in runs], own.factor)
+    if found and found.mean and own.unit != "%" and own != KNOWN.get(metric):
+        return found._replace(decimals=max(3 - math.floor(math.log10(abs(found.mean))), 0))
+    return found
 
 
-def remarks_on(results: Sequence[dict[str, Any]]) -> str:
+def remarks_on(results: Sequence[Result]) -> str:
     """What a reader must know beside these scores."""
     folds = [fold for result in results for fold in result["folds"]]
     unconverged = any(fold.get("converged") is False for fold in folds)
@@ -70,7 +57,7 @@ def remarks_on(results: Sequence[dict[str, Any]]) -> str:
     )
 
 
-def _shared_with_training(results: Sequence[dict[str, Any]]) -> str:
+def _shared_with_training(results: Sequence[Result]) -> str:
     """The worst that the audits found."""
     if fraction := max(result["audit"]["shared_sample_fraction"] for result in results):
         return f"LEAK: {100 * fraction:.3g}% of test samples are also in training"

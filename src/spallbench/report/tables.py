@@ -6,27 +6,23 @@ from collections.abc import Sequence
 from spallbench.errors import listed
 from spallbench.report.board import Board, Layout
 from spallbench.report.comparison import Labels
-from spallbench.report.scores import METRICS, TITLES, Score, remarks_on, score, summary
+from spallbench.report.metrics import FIT_SECONDS
+from spallbench.report.scores import Score, remarks_on, score, summary
 from spallbench.report.table import MISSING, Cell, Table, usual_n
 from spallbench.report.uncertainty import FEWEST_UNITS, interval
-from spallbench.runs.folder import Run
+from spallbench.store.folder import StoredStoredRun
 
-_INTERVAL = (
-    "The interval is of the balanced accuracy. It resamples the test recordings, or the bearings "
-    f"where those are unseen, and needs {FEWEST_UNITS}; the seeds are averaged first."
-)
-_NO_INTERVAL = "Detectors get no interval, since the snapshots of one bearing are not independent."
 _MOST_CLASSES = 40
 _NOT_IN_PRINT = ("audit", "precision", "recall", "kappa", "average precision", "window (ms)")
 
 
 def leaderboard(board: Board) -> Table:
     """Its rows are those of `board.ranked`."""
-    main, *others = METRICS[board.task]
-    classified = board.task == "classification"
-    second = ["95% interval"] if classified else ["first alarm", TITLES["delay_snapshots"], "part"]
-    numbers = ["n", TITLES[main], *second, "audit", *(TITLES[metric] for metric in others)]
-    numbers += ["window (ms)", "parameters", TITLES["fit_seconds"]]
+    view = board.view
+    main, *others = (metric.name for metric in view.metrics)
+    titles = [view.heading(metric) for metric in view.metrics]
+    numbers = ["n", titles[0], *view.beside_the_score, "audit", *titles[1:]]
+    numbers += ["window (ms)", "parameters", FIT_SECONDS.title]
     rows: list[list[Cell]] = []
     for labels in board.ranked:
         if not (runs := board.groups[labels]):
@@ -38,7 +34,7 @@ def leaderboard(board: Board) -> Table:
                 *labels,
                 str(len(runs)),
                 score(runs, main),
-                *([_interval(board, labels)] if classified else _alarm_cells(runs)),
+                *view.cells_beside_the_score(board, labels),
                 remarks_on([run.result for run in runs]),
                 *(score(runs, metric) for metric in others),
                 f"{1000 * result['windows']['seconds']:.0f}",
@@ -46,33 +42,13 @@ def leaderboard(board: Board) -> Table:
                 score(runs, "fit_seconds"),
             ]
         )
-    notes = ["Test scores in percent: mean ±standard deviation over n seeds."]
-    notes.append(_INTERVAL if classified else _NO_INTERVAL)
-    title = "Leaderboard" if classified else "Leaderboard of the detectors"
+    notes = [f"{view.scores_are}: mean ±standard deviation over n seeds.", *view.leaderboard_notes]
+    title = view.leaderboard_title
     name = f"{board.prefix}leaderboard"
     table = Table(name, title, board.setting, board.columns, numbers, rows, notes)
     return table._replace(
         in_print=table.without(_NOT_IN_PRINT)._replace(notes=notes + board.audit_notes)
     )
-
-
-def _interval(board: Board, labels: Labels) -> Cell:
-    if not (units := board.units.get(labels)):
-        return None
-    count = f"{len(units.names)} {units.kind}"
-    if len(units.names) < FEWEST_UNITS:
-        return f"too few: {count}"
-    if units.accuracy.min() > 1 - 1e-9:
-        return f"no error in {count}"
-    return "{:.1f} to {:.1f}".format(*(100 * end for end in interval(units))) + f" ({count})"
-
-
-def _alarm_cells(runs: Sequence[Run]) -> list[Cell]:
-    folds = [fold for run in runs for fold in run.result["folds"]]
-    alarms = {fold["metrics"]["first_alarm"] or "none" for fold in folds if not fold["recordings"]}
-    parts = {fold["metrics"]["failing_part"] for fold in folds} - {None}
-    delay = score(runs, "delay_snapshots")
-    return [listed(sorted(alarms), 3) or None, delay, listed(sorted(parts)) or None]
 
 
 def pivot(board: Board, layout: Layout, metric: str) -> Table:
@@ -82,22 +58,22 @@ def pivot(board: Board, layout: Layout, metric: str) -> Table:
         for labels, cells in layout.cells.items()
     ]
     name = re.sub(r"[^a-z0-9_]+", "-", layout.axis.lower())
-    title = f"{TITLES[metric][0].upper()}{TITLES[metric][1:]} by {layout.axis}"
+    title = f"{(words := board.title_of(metric))[0].upper()}{words[1:]} by {layout.axis}"
     headings = [layout.heading(value) for value in layout.values]
-    notes = [seeds_note(rows), *board.audit_notes]
+    notes = [seeds_note(board, rows), *board.audit_notes]
     return Table(
         f"{board.prefix}by-{name}", title, board.setting, layout.columns, headings, rows, notes
     )
 
 
-def cell_of(runs: Sequence[Run] | None, metric: str) -> Cell:
+def cell_of(runs: Sequence[StoredRun] | None, metric: str) -> Cell:
     return score(runs, metric) if runs else MISSING
 
 
-def seeds_note(rows: Sequence[Sequence[Cell]]) -> str:
+def seeds_note(board: Board, rows: Sequence[Sequence[Cell]]) -> str:
     if (count := usual_n(rows)) < 2:
-        return "Test scores in percent, of one seed."
-    return f"Test scores in percent: mean ±standard deviation over {count} seeds."
+        return f"{board.view.scores_are}, of one seed."
+    return f"{board.view.scores_are}: mean ±standard deviation over {count} seeds."
 
 
 def fall(board: Board, layout: Layout) -> Table:
@@ -105,7 +81,8 @@ def fall(board: Board, layout: Layout) -> Table:
     for row in table.rows:
         leaky, strict = row[first], row[-1]
         if isinstance(leaky, Score) and isinstance(strict, Score):
-            row.append(f"{leaky.mean - strict.mean:.2f}")
+            worse = (leaky.mean - strict.mean) * (1 if board.main.higher_is_better else -1)
+            row.append(f"{worse:.{strict.decimals}f}")
         else:
             row.append(None)
     return table._replace(numbers=[*table.numbers, "fall"])
@@ -136,9 +113,9 @@ def recall_by_class(board: Board) -> Table | None:
     rows: list[list[Cell]] = [
         [*labels, *(_recall(runs, name) for name in classes)] for labels, runs in groups.items()
     ]
-    notes = [seeds_note(rows), "Windows are pooled over the folds.", *board.audit_notes]
+    notes = [seeds_note(board, rows), "Windows are pooled over the folds.", *board.audit_notes]
     return Table("classes", "Recall by class", board.setting, board.columns, classes, rows, notes)
 
 
-def _recall(runs: Sequence[Run], name: str) -> Cell:
+def _recall(runs: Sequence[StoredRun], name: str) -> Cell:
     return summary([run.result["per_class"].get(name, {}).get("recall") for run in runs])

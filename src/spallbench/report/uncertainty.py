@@ -15,7 +15,7 @@ from scipy.special import stdtr
 
 from spallbench.report.evidence import stored_table
 from spallbench.report.scores import Score
-from spallbench.runs.folder import Run
+from spallbench.store.folder import StoredStoredRun
 
 ALPHA, FEWEST_UNITS = 0.05, 5
 _DRAWS, _FLIPS = 4000, 2**14
@@ -30,7 +30,7 @@ class Units(NamedTuple):
     accuracy: np.ndarray
 
 
-def units_of(runs: Sequence[Run]) -> Units | None:
+def units_of(runs: Sequence[StoredRun]) -> Units | None:
     """Averaged over the runs, which differ in their seed. None if any lacks its predictions."""
     unseen = all(run.result["audit"]["shared_bearings"] == 0 for run in runs)
     unit = "bearing" if unseen else "recording"

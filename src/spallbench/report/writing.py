@@ -34,11 +34,11 @@ def write_report(found: Collection, folder: Path, model: str | None = None) -> W
     from spallbench.report.contents import contents_of
     from spallbench.report.dashboard import dashboard
     from spallbench.report.drawing import picture_files
-    from spallbench.report.run_view import run_view
+    from spallbench.report.views import view_of
 
     contents = contents_of(found, model)
     parts = [part for section in contents.sections for part in section.parts]
-    parts += run_view(found.runs[0]) if len(found.runs) == 1 else []
+    parts += view_of(found.runs[0]).run_parts(found.runs[0]) if len(found.runs) == 1 else []
     tables = [part for part in parts if isinstance(part, Table)]
     texts = {PAGE: dashboard(contents), "tables.tex": latex_document(tables)}
     for table in tables:

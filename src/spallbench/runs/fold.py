@@ -2,148 +2,134 @@
 
 import logging
 import time
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
-import polars as pl
 import torch
+from pytorch_lightning.loggers import Logger
 
-from spallbench.figures.caption import Caption
-from spallbench.modules.family import Family, Row
-from spallbench.runs.families import build_module
-from spallbench.runs.fit_store import Fit, fit_hash, load_fit, stored_or_new
-from spallbench.runs.folder import fit_folder
 from spallbench.runs.hardware import Hardware
-from spallbench.runs.mirror import Mirror
+from spallbench.runs.logging import JobLog
+from spallbench.runs.modules import build_module
 from spallbench.runs.probe import gives_same_outputs, take_probe
-from spallbench.runs.training import predict, train
+from spallbench.runs.training import predict, train, trainer_for, own_callbacks
 from spallbench.splits.planning import Fold, describe_roles
-from spallbench.windows.datamodule import WindowDataModule
+from spallbench.store.fits import Fit, fit_hash, load_fit, stored_or_new
+from spallbench.store.folder import fit_folder
+from spallbench.tasks.data import Prepared
+from spallbench.tasks.task import Scored, Tested, task_of
+from spallbench.training.batch_norm import AdaBN
+from spallbench.training.history import Row
+from spallbench.training.module import BearingModule
+from spallbench.training.trainers import quiet_lightning
 
 log = logging.getLogger(__name__)
 
 _VERBS = {"train": "Trains", "val": "validates", "test": "tests"}
 
 
-class FoldOutcome(NamedTuple):
-    record: dict[str, Any]  # its entry under `folds` in result.json
-    tables: dict[str, pl.DataFrame]  # by name; `predictions` has a row for each test window
-    figures: dict[str, bytes]  # PNG files, by name
+class FoldJob:
+    """The work of a job on one fold of its prepared data."""
 
-
-class FoldJob(ABC):
-    def __init__(self, fold: Fold, windows: WindowDataModule, hardware: Hardware) -> None:
-        self.fold, self.number, self.windows, self.hardware = fold, fold.number, windows, hardware
+    def __init__(self, prepared: Prepared, fold: Fold, hardware: Hardware) -> None:
+        self.settings, self.fold, self.hardware = prepared.settings, fold, hardware
+        self.task, self.number = task_of(self.settings), fold.number
+        self.data = self.task.datamodule(self.settings, prepared.catalog, fold.spans)
 
     @cached_property
-    def unfitted(self) -> Family:
-        return build_module(self.windows.settings, self.windows)
+    def unfitted(self) -> BearingModule:
+        return build_module(self.settings, self.data)
 
-    def run(self, identity: dict[str, Any], mirror: Mirror, numbered: bool) -> FoldOutcome:
+    def check(self) -> None:
+        """Raises what training would raise before its first step."""
+        with quiet_lightning():
+            trainer_for(self.settings, self.hardware)
+        own_callbacks(self.settings)
+        self.unfitted  # noqa: B018
+
+    def run(self, identity: dict[str, Any], job_log: JobLog, numbered: bool) -> Scored:
+        """`numbered` says that the job has other folds."""
         counts = self._window_counts()
         log.info(
-            "%s: %s.",
+            "%s: %s training per epoch, %s %s, %s test, of %.3g s.",
             f"Fold {self.number} windows" if numbered else "Windows",
-            self.describe_windows(counts),
+            *(f"{counts['train']:,}", f"{counts['val']:,}", self.task.validation_role),
+            *(f"{counts['test']:,}", counts["seconds"]),
         )
         if roles := describe_roles(self.fold.roles, self.fold.held_out):
             log.info("%s.", "; ".join(f"{_VERBS[role]} on {own}" for role, own in roles.items()))
-        module, fit, reused = self.fit(identity, partial(mirror.log_row, self.number))
+        on_row = partial(job_log.log_row, self.number)
+        module, fit, reused = self.fit(identity, on_row, job_log.logger)
         started = time.perf_counter()
-        outputs = predict(module, self.hardware, self.windows.predict_dataloader())
+        tested = self.test(module)
         timing = {"fit_seconds": fit.seconds, "predict_seconds": time.perf_counter() - started}
-        scores, tables, figures = self.score(module, outputs)
+        scored = self.task.score(tested)
         record = {
             "fold": self.number,
-            **scores,
+            **scored.record,
             "windows": counts,
             "audit": self.fold.audit._asdict(),
             "held_out": self.fold.held_out,
             "roles": self.fold.roles,
+            "data_summary": module.summary._asdict(),
             **fit.facts,
             "fit_reused": reused,
             "threads": fit.threads,
             "timing": timing,
         }
-        suffix = f"_fold{self.number}" * numbered
-        return FoldOutcome(record, tables, {name + suffix: png for name, png in figures.items()})
+        suffix = f"_fold{self.number}" if numbered else ""
+        return Scored(record, scored.tables, {n + suffix: png for n, png in scored.figures.items()})
 
     def fit(
-        self, identity: dict[str, Any], on_row: Callable[[Row], None]
-    ) -> tuple[Family, Fit, bool]:
+        self, identity: dict[str, Any], on_row: Callable[[Row], None], logger: Logger | None = None
+    ) -> tuple[BearingModule, Fit, bool]:
         """The fitted module, its record, and whether that was reused. Reads no test window."""
-        module = self.unfitted
+        module, settings = self.unfitted, self.settings
         del self.unfitted
 
         def fitted(checkpoints: Path) -> Fit:
-            fit = train(module, self.windows, self.hardware, on_row, checkpoints)
-            return fit._replace(probe=take_probe(module, self.windows))
+            fit = train(module, self.data, settings, self.hardware, checkpoints, on_row, logger)
+            return fit._replace(probe=take_probe(module, self.data, settings.model))
 
-        output_dir = Path(self.windows.settings.output_dir)
-        fit, reused = stored_or_new(output_dir, identity, self.number, fitted)
+        fit, reused = stored_or_new(Path(settings.output_dir), identity, self.number, fitted)
         if reused:
             log.info("Reusing the fit %s.", fit_hash(identity))
-            module.restore(fit.weights)
+            module.load_arrays(fit.weights)
             for row in fit.history:
                 on_row(row)
         return module, fit, reused
 
+    def test(self, module: BearingModule) -> Tested:
+        """A fitted module's outputs for the test windows, whose labels it never gets."""
+        adapt = [AdaBN(self.data.shuffled_test_loader())] if self.settings.model.adabn else []
+        outputs = predict(module, self.hardware, self.data.predict_dataloader(), adapt)
+        again, in_bf16 = partial(predict, module, self.hardware), self.hardware == ("cpu", "bf16-mixed")
+        return Tested(self.settings, self.data, module, outputs, again, in_bf16)
+
+    def stored_fit(self, identity: dict[str, Any]) -> Path:
+        return fit_folder(Path(self.settings.output_dir), fit_hash(identity), self.number)
+
     def finds_stale(self, identity: dict[str, Any]) -> bool:
         """Whether a fit is stored that no longer gives its own validation outputs."""
-        settings = self.windows.settings
-        fit = load_fit(fit_folder(Path(settings.output_dir), fit_hash(identity), self.number))
-        if not fit:
+        if not (fit := load_fit(self.stored_fit(identity))):
             return False
         with torch.random.fork_rng(devices=[]):
-            module = build_module(settings, self.windows)
+            module = self.task.make_module(self.settings, self.data.summary())
         try:
-            module.restore(fit.weights)
+            module.load_arrays(fit.weights)
         except (RuntimeError, KeyError):
             return True
-        return not gives_same_outputs(module, self.windows, fit.probe)
-
-    @abstractmethod
-    def describe_windows(self, counts: dict[str, Any]) -> str: ...
-
-    @abstractmethod
-    def score(self, module: Any, outputs: np.ndarray) -> FoldOutcome:
-        """From the module's outputs for the test windows."""
-
-    @abstractmethod
-    def summarise(self, records: Sequence[dict[str, Any]]) -> dict[str, Any]:
-        """This kind of task's part of result.json, from the records of all the job's folds."""
-
-    def caption(self) -> Caption:
-        settings, catalog = self.windows.settings, self.windows.catalog
-        title = (
-            f"{settings.model.name} on {settings.data.name}" + " (simulated)" * settings.simulated
-        )
-        return Caption(title, catalog.classes, catalog.fs)
-
-    def prediction_table(self, predicted: pl.Series, scores: np.ndarray) -> pl.DataFrame:
-        catalog, test = self.windows.catalog, self.windows.test
-        return catalog.recordings[test.row].select(
-            pl.lit(self.number).alias("fold"),
-            "recording",
-            "bearing",
-            (pl.Series(test.first) / pl.col("fs")).alias("start"),
-            "label",
-            predicted=predicted,
-            scores=pl.Series(scores).arr.to_list(),
-            simulated=pl.lit(self.windows.settings.simulated),
-        )
+        return not gives_same_outputs(module, self.data, self.settings.model, fit.probe)
 
     def _window_counts(self) -> dict[str, Any]:
-        catalog, counts = self.windows.catalog, self.windows.counts()
+        counts = self.data.counts()
         return {
             **{role: int(per_class.sum()) for role, per_class in counts.items()},
-            "seconds": self.windows.length / catalog.fs,
+            "seconds": self.data.window / self.data.fs,
             "per_class": {
                 name: {role: int(per_class[index]) for role, per_class in counts.items()}
-                for index, name in enumerate(catalog.classes)
+                for index, name in enumerate(self.data.classes)
             },
         }

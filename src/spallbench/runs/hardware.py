@@ -16,7 +16,6 @@ from filelock import Timeout
 
 from spallbench.errors import InputError
 from spallbench.settings import Settings, TrainerSettings
-from spallbench.settings.models import DetectorSettings, EstimatorSettings
 from spallbench.storage import lock
 
 log = logging.getLogger(__name__)
@@ -28,11 +27,10 @@ class Hardware(NamedTuple):
 
 
 def hardware_for(settings: Settings) -> Hardware:
-    if isinstance(settings.model, EstimatorSettings):
+    if settings.model.cpu_only:
         return Hardware("cpu", "64-true")
     hardware = choose_hardware(settings.trainer)
-    # An early fault moves a score by about a percent, which is within bf16's rounding.
-    if isinstance(settings.model, DetectorSettings) and settings.trainer.precision == "auto":
+    if settings.model.wants_float32 and settings.trainer.precision == "auto":
         return hardware._replace(precision="32-true")
     return hardware
 
@@ -43,7 +41,7 @@ def own_share(settings: Settings) -> Iterator[None]:
     if "OMP_NUM_THREADS" not in os.environ and (cores := os.environ.get("SLURM_CPUS_PER_TASK")):
         torch.set_num_threads(int(cores))
     with ExitStack() as held:
-        if not isinstance(settings.model, EstimatorSettings) and _may_use_cuda(settings.trainer):
+        if not settings.model.cpu_only and _may_use_cuda(settings.trainer):
             for slot in count():
                 with suppress(Timeout):
                     claim = lock(Path(settings.output_dir), f"gpu-{platform.node()}-{slot}")

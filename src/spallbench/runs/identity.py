@@ -1,5 +1,6 @@
 """What makes two fits the same."""
 
+import uuid
 from functools import cache
 from importlib import metadata
 from importlib.util import find_spec
@@ -10,11 +11,10 @@ import torch
 
 from spallbench.digests import PACKAGE, digest, file_digest, python_files, source_digest
 from spallbench.models.orders.perceptrons import PRETRAINED
-from spallbench.runs.building import named_objects
-from spallbench.runs.finished import open_run
+from spallbench.building import given_object, named_objects
+from spallbench.store.finished import open_run
 from spallbench.runs.hardware import Hardware
 from spallbench.settings import Settings, flatten
-from spallbench.settings.models import DetectorSettings
 from spallbench.user_code import user_code
 
 version = cache(metadata.version)  # reads a file each time
@@ -30,7 +30,8 @@ _LIBRARIES = (
     "skops",
     "numba",
 )
-_CANNOT_CHANGE_A_RUN = ("cli", "deploy", "figures", "report", "sweeps", "errors.py")
+_CANNOT_CHANGE_A_RUN = ("api", "cli", "deploy", "explaining", "figures", "report", "sweeps", "errors.py")
+_NAME_FILES = ("model", "method", "task", "callbacks")  # sections whose values may be paths
 # Anything not listed here counts, so a new setting refits until someone decides otherwise.
 _CANNOT_CHANGE_A_FIT: dict[str, Any] = {
     "output_dir": True,
@@ -56,10 +57,14 @@ def library_versions() -> dict[str, str]:
 
 
 def fit_identity(settings: Settings, fingerprint: str, hardware: Hardware) -> dict[str, Any]:
+    """Everything that a fit depends on. Its hash names the fit."""
     config = settings.model_dump(exclude=_CANNOT_CHANGE_A_FIT)
-    if isinstance(settings.model, DetectorSettings):  # to an estimator, `scoring` may matter
-        del config["model"]["alarm"], config["model"]["scoring"]
-    users = user_code(named_objects(config), flatten(config["model"]))
+    for key in settings.model.after_fit:
+        del config["model"][key]
+    named, own_settings = named_objects(config), {key: config.get(key) for key in _NAME_FILES}
+    users = user_code(named, flatten(own_settings))
+    # An object has a state that no file shows.
+    nonce = users.nonce or (uuid.uuid4().hex if given_object in named else None)
     files = python_files(PACKAGE)
     own = [file for file in files if file.relative_to(PACKAGE).parts[0] not in _CANNOT_CHANGE_A_RUN]
     return {
@@ -74,6 +79,6 @@ def fit_identity(settings: Settings, fingerprint: str, hardware: Hardware) -> di
         "pretrained": file_digest(PRETRAINED),
         "source": digest([source_digest(own), users.digest]),
         "has_user_code": users.editable,
-        "nonce": users.nonce,
-        "revision": 0,  # rises when a stored fit no longer gives its own validation outputs
+        "nonce": nonce,
+        "revision": 0,  # rises with `refit`, and when a stored fit no longer gives its outputs
     }

@@ -7,14 +7,13 @@ import polars as pl
 
 from spallbench.digests import digest
 from spallbench.errors import Declined, reason_of
-from spallbench.runs.building import build
-from spallbench.runs.fit_store import fit_hash
-from spallbench.runs.folder import RECORDINGS, Run, result_header, write_failure, write_run
 from spallbench.runs.memory import import_for_good
-from spallbench.runs.mirror import Mirror
-from spallbench.runs.preparation import Prepared, prepare
+from spallbench.runs.preparation import prepare
 from spallbench.settings import Settings
-from spallbench.settings.models import DetectorSettings
+from spallbench.store.fits import fit_hash
+from spallbench.store.folder import RECORDINGS, StoredRun, result_header, write_failure, write_run
+from spallbench.store.result import combine_folds
+from spallbench.tasks.data import Prepared
 
 if TYPE_CHECKING:
     from spallbench.runs.fold import FoldJob
@@ -23,46 +22,44 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
-def run_job(settings: Settings, sweep: str | None = None) -> Run:
+def run_job(settings: Settings, sweep: str | None = None) -> StoredRun:
     """Any error is recorded in a run folder, then raised. `sweep` names the W&B group."""
     settings = settings.with_absolute_paths()
     if settings.data.gain and settings.model.scaling == "window":
         log.warning("Scaling each window undoes data.gain; it matters with model.scaling=none.")
     try:
-        mirror = build("logger", settings.logger)
         prepared = prepare(settings)
         # PyTorch takes seconds to import, so mistakes in settings and data are reported before it.
         import_for_good("spallbench.runs.fold")
         from spallbench.runs.hardware import own_share
 
         with own_share(settings):
-            return _fit_and_score(settings, prepared, mirror, sweep)
+            return _fit_and_score(settings, prepared, sweep)
     except Exception as error:
         status = "skipped" if isinstance(error, Declined) else "failed"
         write_failure(settings, status, reason_of(error))
         raise
 
 
-def _fit_and_score(
-    settings: Settings, prepared: Prepared, mirror: Mirror, sweep: str | None
-) -> Run:
+def _fit_and_score(settings: Settings, prepared: Prepared, sweep: str | None) -> StoredRun:
     from spallbench.runs.identity import library_versions
-    from spallbench.runs.result import combine_folds
+    from spallbench.runs.logging import JobLog
 
-    catalog, jobs = prepared.catalog, fold_jobs(prepared)
-    hardware = jobs[0].hardware
-    # Built now, so that a mistake in the model's settings starts no logger.
+    catalog, jobs, job_log = prepared.catalog, fold_jobs(prepared), JobLog(settings, sweep)
+    task = jobs[0].task
+    jobs[0].check()  # now, so that a mistake in the settings starts no logger
     parameters = jobs[0].unfitted.parameter_count()
     identity = checked_identity(settings, jobs)
-    mirror.start(settings, sweep)
+    job_log.start()
     succeeded = False
     try:
-        records, tables, figures = zip(
-            *(job.run(identity, mirror, len(jobs) > 1) for job in jobs), strict=True
-        )
-        result = {
+        folds = [job.run(identity, job_log, len(jobs) > 1) for job in jobs]
+        records = [fold.record for fold in folds]
+        result: Any = {
             **result_header(settings, "ok"),
-            **jobs[0].summarise(records),
+            "task": task.name,
+            **task.summarise(records, catalog),
+            "metric_definitions": [metric._asdict() for metric in task.metrics],
             "classes": catalog.classes,
             **combine_folds(records),
             **prepared.facts,
@@ -71,58 +68,55 @@ def _fit_and_score(
             "fit_revision": identity["revision"],
             "code": digest([identity["source"], identity["versions"]])[:8],
             "parameters": parameters,
-            **hardware._asdict(),
+            **jobs[0].hardware._asdict(),
             "versions": library_versions(),
             "data_fingerprint": catalog.fingerprint,
             "missing_recordings": catalog.missing,
             "skipped_copies": catalog.skipped_copies,
             "unscored_classes": catalog.unscored_classes,
         }
-        joined = {name: pl.concat(own[name] for own in tables if name in own) for name in tables[0]}
-        joined[RECORDINGS] = pl.DataFrame({"recording": catalog.listed})
-        pictures = {name: png for own in figures for name, png in own.items()}
-        run = write_run(settings, result, joined, pictures)
-        mirror.log_figures([run.folder / f"{name}.png" for name in pictures])
-        mirror.log_result(result)
+        tables = {
+            name: pl.concat(fold.tables[name] for fold in folds if name in fold.tables)
+            for name in folds[0].tables
+        }
+        tables[RECORDINGS] = pl.DataFrame({"recording": catalog.listed})
+        figures = {name: png for fold in folds for name, png in fold.figures.items()}
+        run = write_run(settings, result, tables, figures)
+        job_log.log_run(run, task.logged_tables(result))
         succeeded = True
         return run
     finally:
-        mirror.finish(succeeded)
+        job_log.finish(succeeded)
 
 
 def checked_identity(settings: Settings, jobs: "list[FoldJob]") -> dict[str, Any]:
-    """The identity of the job's fit: of a new revision, if the stored one is of another model.
+    """The identity of the job's fit: the latest stored revision, or else a new one.
 
-    That happens when a model depends on something that no hash covers.
+    A new one is made for `refit`, and when a model has changed in a way that no hash covers.
     """
     from spallbench.runs.identity import fit_identity
 
-    identity = fit_identity(settings, jobs[0].windows.catalog.fingerprint, jobs[0].hardware)
-    while any(job.finds_stale(identity) for job in jobs):
+    identity = fit_identity(settings, jobs[0].data.catalog.fingerprint, jobs[0].hardware)
+
+    def is_stored(revision: int) -> bool:
+        return jobs[0].stored_fit(identity | {"revision": revision}).parent.exists()
+
+    while is_stored(identity["revision"] + 1):
+        identity["revision"] += 1
+    if settings.refit:
+        identity["revision"] += is_stored(identity["revision"])
+    elif any(job.finds_stale(identity) for job in jobs):
         log.info("Not reusing the fit %s: the model has changed since.", fit_hash(identity))
         identity["revision"] += 1
     if identity["nonce"]:
-        log.info("No fit is reused, since the model's source is not in a file.")
+        log.info("No fit is reused, since no file shows all of this model.")
     return identity
 
 
 def fold_jobs(prepared: Prepared, hardware: "Hardware | None" = None) -> "list[FoldJob]":
+    """One for each fold, by default on the hardware that the settings choose here."""
+    from spallbench.runs.fold import FoldJob
     from spallbench.runs.hardware import hardware_for
-    from spallbench.windows.datamodule import WindowDataModule
 
-    settings, catalog = prepared.settings, prepared.catalog
-    kind, hardware = _kind_of_fold(settings), hardware or hardware_for(settings)
-    return [
-        kind(fold, WindowDataModule(catalog, fold.spans, settings), hardware)
-        for fold in prepared.folds
-    ]
-
-
-def _kind_of_fold(settings: Settings) -> "type[FoldJob]":
-    if isinstance(settings.model, DetectorSettings):
-        from spallbench.runs.detector_fold import DetectorFold
-
-        return DetectorFold
-    from spallbench.runs.classifier_fold import ClassifierFold
-
-    return ClassifierFold
+    chosen = hardware or hardware_for(prepared.settings)
+    return [FoldJob(prepared, fold, chosen) for fold in prepared.folds]

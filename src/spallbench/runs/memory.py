@@ -1,4 +1,7 @@
-"""Spares a job needless work by the allocator and the garbage collector."""
+"""Spares a command needless work by the allocator and the garbage collector.
+
+Neither change can be undone, so both wait for `own_the_process`, which only commands call.
+"""
 
 import ctypes
 import gc
@@ -7,11 +10,18 @@ import sys
 from importlib import import_module
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_owned = False
+
+
+def own_the_process() -> None:
+    """Says that this process is spallbench's, and not a user's program."""
+    global _owned
+    _owned = True
 
 
 def keep_freed_memory() -> None:
     """glibc returns large tensors to the system, and each step then pays for fresh pages."""
-    if platform.libc_ver()[0] == "glibc":
+    if _owned and platform.libc_ver()[0] == "glibc":
         libc = ctypes.CDLL(None)
         libc.mallopt(_M_MMAP_THRESHOLD, 1 << 28)
         libc.mallopt(_M_TRIM_THRESHOLD, 1 << 30)
@@ -19,7 +29,7 @@ def keep_freed_memory() -> None:
 
 def import_for_good(name: str) -> None:
     """PyTorch makes many lasting objects, which the collector would search again and again."""
-    if name in sys.modules or not gc.isenabled():
+    if name in sys.modules or not _owned or not gc.isenabled():
         return
     gc.disable()
     try:

@@ -1,19 +1,20 @@
-"""Runs that were stored by release 8e8f1d0, whose data were read by other rules.
+"""Runs that were stored by release 8e8f1d0, which read data and named layers by other rules.
 
 Exporting a run needs its very windows again, so its data are read as they were then.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
 
 from spallbench.datasets.catalog import Catalog
 from spallbench.datasets.labels import faults_named_in
 from spallbench.datasets.reader import Fault, Recording, Signals
 from spallbench.datasets.readers.folder import Folder
-from spallbench.runs.folder import Run
+from spallbench.store.folder import StoredStoredRun
 from spallbench.settings import DataSettings, Settings
 
 _PART_WORDS = {
@@ -46,7 +47,16 @@ class FirstReleaseFolder(Folder):
         return faults
 
 
-def is_of_first_release(run: Run) -> bool:
+def named_as_today(weights: dict[str, np.ndarray], names: Collection[str]) -> dict[str, np.ndarray]:
+    """The networks' layers have moved under `features` and `head`, and kept their order."""
+    kept = {name: value for name, value in weights.items() if "examples." in name}
+    moved = [name for name in weights if name not in kept]
+    if len(moved) != len(names) or set(moved) == set(names):
+        return weights
+    return {new: weights[old] for new, old in zip(names, moved, strict=True)} | kept
+
+
+def is_of_first_release(run: StoredRun) -> bool:
     return "roles" not in run.result["folds"][0]
 
 

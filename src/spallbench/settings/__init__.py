@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, PositiveFloat, PositiveInt, ValidationError, field_validator
+from pydantic import ConfigDict, model_serializer, Field, PositiveFloat, PositiveInt, ValidationError, field_validator
 
 from spallbench.errors import InputError
 from spallbench.settings.fields import Component, Decibels, OneOrMore, Range, Ratio, Section, Seed
@@ -56,6 +56,10 @@ class NoiseSettings(Section):
 
 
 class TrainerSettings(Section):
+    """Keys not declared here are arguments of Lightning's `Trainer`."""
+
+    model_config = ConfigDict(extra="allow")
+
     max_epochs: PositiveInt
     learning_rate: PositiveFloat
     warmup: Annotated[float, Field(ge=0, le=1)]
@@ -94,6 +98,22 @@ class Settings(Section):
     logger: Component
     seed: Seed
     output_dir: str
+    # Optional groups. Without them: the model's own task, cross-entropy, Adam, and warm-up.
+    task: Component | None = None
+    method: Component | None = None
+    optimizer: Component | None = None
+    scheduler: Component | None = None
+    callbacks: dict[str, Component | None] | None = None
+    refit: bool = Field(default=False, exclude=True)
+
+    @field_validator("method", mode="before")
+    @classmethod
+    def _none_if_empty(cls, section: Any) -> Any:
+        return section or None
+
+    @model_serializer(mode="wrap")
+    def _without_unset_groups(self, serialize: Any) -> dict[str, Any]:
+        return {key: value for key, value in serialize(self).items() if value not in (None, {})}
 
     @property
     def simulated(self) -> bool:

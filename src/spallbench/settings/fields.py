@@ -56,3 +56,8 @@ class Component(Section):
 
     model_config = ConfigDict(extra="allow", serialize_by_alias=True)
     target: str = Field(alias="_target_")
+
+    @property
+    def config(self) -> dict[str, Any]:
+        """The class and its arguments, as Hydra's `instantiate` takes them."""
+        return {"_target_": self.target, **(self.model_extra or {})}

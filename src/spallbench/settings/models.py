@@ -20,11 +20,18 @@ OpenWindow = Annotated[NonNegativeInt, BeforeValidator(lambda value: value or 0)
 
 class ModelSettings(Component):
     name: str
+    family: str
     window: Annotated[int, Field(ge=2)]
     scaling: Literal["window", "none"]
     adabn: bool
 
+    default_task: ClassVar[str] = "spallbench.tasks.classification.task.Classification"
     needs_variation: ClassVar[bool] = False  # whether a constant window is an error
+    after_fit: ClassVar[tuple[str, ...]] = ()  # the settings that only predicting reads
+    cpu_only: ClassVar[bool] = False
+    wants_float32: ClassVar[bool] = False  # where trainer.precision is auto
+    # Why it cannot teach or be compressed, as a plain network can; completes "model=x ...".
+    no_network: ClassVar[str | None] = None
 
 
 class NetworkSettings(ModelSettings):
@@ -84,7 +91,8 @@ class EstimatorSettings(ModelSettings):
     matrices: bool = False
     search: dict[str, Annotated[list[Any], Field(min_length=1)]] = Field(default_factory=dict)
 
-    needs_variation = True
+    needs_variation = cpu_only = True
+    no_network = "is an estimator, and has no layers"
 
     @model_validator(mode="after")
     def _has_a_window(self) -> Self:
@@ -106,6 +114,11 @@ class DetectorSettings(ModelSettings):
     trained: bool
     alarm: AlarmSettings
     scoring: dict[str, float]
+
+    default_task = "spallbench.tasks.detection.task.Detection"
+    after_fit = ("alarm", "scoring")
+    wants_float32 = True  # an early fault moves a score by a percent, within bf16's rounding
+    no_network = "is a detector, whose threshold holds only for its exact weights"
 
 
 AnyModelSettings = Annotated[

@@ -20,9 +20,9 @@ class RandomSplit(Splitter):
         windows = catalog.recordings.select("recording", "fs")[row]
         windows = windows.with_columns(first=first, end=first + window.length)
         class_index = catalog.recordings["class_index"].to_numpy()[row]
-        chance = np.random.default_rng(seed)
+        rng = np.random.default_rng(seed)
         shuffled = {
-            name: chance.permutation(np.flatnonzero(class_index == index))
+            name: rng.permutation(np.flatnonzero(class_index == index))
             for index, name in enumerate(catalog.classes)
         }
         folds = []

@@ -40,9 +40,9 @@ def fix_sizes(
     return pl.concat(kept)
 
 
-def _stratified(class_index: np.ndarray, size: int, chance: np.random.Generator) -> np.ndarray:
+def _stratified(class_index: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:
     """The classes take turns, so their shares are equal until one runs out."""
-    shuffled = chance.permutation(len(class_index))
+    shuffled = rng.permutation(len(class_index))
     return np.sort(shuffled[in_turns(class_index[shuffled])[:size]])
 
 

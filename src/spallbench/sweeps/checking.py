@@ -4,12 +4,13 @@ from typing import Any
 
 from spallbench.digests import digest
 from spallbench.errors import InputError
-from spallbench.runs.building import build
-from spallbench.runs.fit_store import fit_hash, load_fit
-from spallbench.runs.folder import RECORDINGS, Run, fit_records, read_run, read_table, run_folder
+from spallbench.store.fits import fit_hash, load_fit
+from spallbench.store.folder import RECORDINGS, StoredStoredRun, fit_records, read_run, read_table, run_folder
 from spallbench.runs.job import fold_jobs
 from spallbench.runs.memory import import_for_good
-from spallbench.runs.preparation import Prepared, prepare
+from spallbench.runs.preparation import prepare
+from spallbench.tasks.data import Prepared
+from spallbench.tasks.task import task_of
 from spallbench.settings import Settings
 
 
@@ -26,19 +27,21 @@ class Checker:
         """Raises what the job would raise before its first training step."""
         if (key := _shared_part(settings)) in self._sound:
             return
-        build("logger", settings.logger)
         prepared = self._prepare(settings)
         import_for_good("spallbench.runs.fold")
-        from spallbench.runs.families import build_module
-        from spallbench.windows.datamodule import WindowDataModule
+        from spallbench.runs.hardware import Hardware
+        from spallbench.runs.logging import JobLog
 
-        windows = WindowDataModule(prepared.catalog, prepared.folds[0].spans, prepared.settings)
-        build_module(prepared.settings, windows)
+        JobLog(settings)
+        first = prepared._replace(folds=prepared.folds[:1])
+        fold_jobs(first, Hardware("cpu", "32-true"))[0].check()  # the jobs' own may be elsewhere
         self._sound.add(key)
 
-    def finished(self, settings: Settings) -> Run | None:
+    def finished(self, settings: Settings) -> StoredRun | None:
         """The stored run, if running the job now would only repeat it."""
-        if not (run := _intact(settings)) or run.config["logger"] != settings.logger.model_dump():
+        if settings.refit or not (run := _intact(settings)):
+            return None
+        if run.config["logger"] != settings.logger.model_dump():
             return None
         if (key := _shared_part(settings)) not in self._fingerprints:
             self._prepare(settings)
@@ -66,16 +69,12 @@ def _shared_part(settings: Settings) -> str:
     return digest(settings.model_dump(exclude=apart))
 
 
-def _intact(settings: Settings) -> Run | None:
+def _intact(settings: Settings) -> StoredRun | None:
     folder = run_folder(settings)
     try:
         run = read_run(folder)
     except InputError:
         return None
-    tables = [
-        "predictions",
-        RECORDINGS,
-        "timeline" if run.result["task"] == "detection" else "layers",
-    ]
+    tables = [RECORDINGS, *task_of(settings).tables]
     whole = all(read_table(run, name) is not None for name in tables)
     return run if whole and all(load_fit(file.parent) for file in fit_records(run)) else None

@@ -9,8 +9,9 @@ from spallbench.composing import GridComposer
 from spallbench.digests import digest
 from spallbench.errors import InputError, suggest
 from spallbench.report.plan import Plan
-from spallbench.report.scores import TITLES
-from spallbench.runs.folder import run_name
+from spallbench.report.metrics import KNOWN
+from spallbench.tasks.task import task_of
+from spallbench.store.folder import run_name
 from spallbench.settings import Settings
 from spallbench.storage import safe_name
 from spallbench.sweeps.grid import changes, plan_jobs, swept_values
@@ -26,9 +27,6 @@ Jobs = dict[str, PlannedJob]  # by the run folder's name, so that none is there 
 
 def plan_sweep(loader: ConfigLoader, config: DictConfig, arguments: list[str]) -> tuple[Plan, Jobs]:
     design: Any = OmegaConf.to_container(config.hydra.sweeper, resolve=True)
-    for metric in design["metrics"]:
-        if metric not in TITLES:
-            raise InputError(f"hydra.sweeper.metrics has {metric}. {suggest(metric, TITLES)}")
     params = [f"{key}={'null' if v is None else v}" for key, v in design["params"].items()]
     own, given = (swept_values(words, loader) for words in (params, arguments))
     jobs: Jobs = {}
@@ -41,6 +39,12 @@ def plan_sweep(loader: ConfigLoader, config: DictConfig, arguments: list[str]) -
             jobs[name], places[name] = PlannedJob(overrides, settings), labels
     if not jobs:
         raise InputError("No job is in this sweep. Give each key at least one value.")
+    for metric in design["metrics"]:
+        if metric not in KNOWN:
+            named = [m.name for job in jobs.values() for m in task_of(job.settings).metrics]
+            if metric not in named:
+                hint = suggest(metric, [*KNOWN, *named])
+                raise InputError(f"hydra.sweeper.metrics has {metric}. {hint}")
     experiment = config.hydra.runtime.choices.experiment
     words = f"{experiment or 'sweep'}-{next(iter(jobs.values())).settings.data.name}"
     plan = Plan(

@@ -25,6 +25,9 @@ Space = dict[str, BaseDistribution]
 _TUNABLE = (
     "model.",
     "trainer.",
+    "method.",
+    "optimizer.",
+    "scheduler.",
     "data.batch_size",
     "data.gain",
     "data.rebalance",

@@ -14,8 +14,9 @@ from optuna.trial import TrialState
 from spallbench.composing import compose_settings
 from spallbench.digests import digest, seed_from
 from spallbench.errors import InputError, reason_of
-from spallbench.modules.family import Row
-from spallbench.runs.fit_store import checkpoint_folder, fit_hash
+from spallbench.training.history import Row
+from spallbench.tasks.task import task_of
+from spallbench.store.fits import checkpoint_folder, fit_hash
 from spallbench.runs.hardware import hardware_for, own_share
 from spallbench.runs.identity import fit_identity
 from spallbench.runs.job import checked_identity, fold_jobs
@@ -25,7 +26,6 @@ from spallbench.sweeps.space import Space, as_trial
 
 log = logging.getLogger(__name__)
 
-_SCORE = "val/balanced_accuracy"
 _LOSS_WEIGHT = 1e-6  # below one window's worth of accuracy, so the loss only breaks ties
 _POPULATION = 8
 
@@ -49,7 +49,8 @@ class Tuning:
     def __init__(self, fixed: list[str], space: Space, sampler: str, prune: bool) -> None:
         self.fixed, self.space, self.sampler, self.prune = fixed, space, sampler, prune
         self.settings = settings = compose_settings(fixed).with_absolute_paths()
-        self.output_dir = Path(settings.output_dir)
+        self.output_dir, self.metric = Path(settings.output_dir), task_of(settings).metrics[0]
+        self._sign = 1 if self.metric.higher_is_better else -1
         identity = fit_identity(
             settings, prepare(settings).catalog.fingerprint, hardware_for(settings)
         )
@@ -109,8 +110,8 @@ class Tuning:
             study.tell(trial, state=TrialState.FAIL)
             return f"failed. {reason}"
         trial.set_user_attr("score", score)
-        study.tell(trial, score - _LOSS_WEIGHT * loss / (1 + loss))
-        return f"validation {score:.2%}"
+        study.tell(trial, self._sign * score - _LOSS_WEIGHT * loss / (1 + loss))
+        return f"validation {self.metric.shown(score)}"
 
     def _validate(self, trial: optuna.Trial) -> tuple[float, float]:
         settings = compose_settings([*self.fixed, *_words(trial.params)]).with_absolute_paths()
@@ -121,8 +122,8 @@ class Tuning:
         patience = max(settings.trainer.warmup, 0.3) * settings.trainer.max_epochs
 
         def watch(row: Row) -> None:
-            if self.prune and _SCORE in row and "val/loss" in row:
-                trial.report(row[_SCORE], int(row["epoch"]))
+            if self.prune and (key := f"val/{self.metric.name}") in row and "learning_rate" in row:
+                trial.report(self._sign * row[key], int(row["epoch"]))
                 if patience < row["epoch"] < settings.trainer.max_epochs and trial.should_prune():
                     shutil.rmtree(
                         checkpoint_folder(self.output_dir, fit_hash(identity), job.number), True
@@ -131,7 +132,7 @@ class Tuning:
 
         _, fit, _ = job.fit(identity, watch)
         kept = (row for row in fit.history if row.get("epoch") == fit.facts.get("best_epoch"))
-        return fit.facts["val_balanced_accuracy"], next(kept, {}).get("val/loss", 0)
+        return fit.facts[f"val_{self.metric.name}"], next(kept, {}).get("val/loss", 0)
 
 
 def _ended(study: optuna.Study) -> list[optuna.trial.FrozenTrial]:

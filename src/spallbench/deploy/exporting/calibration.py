@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import optimize, special
+from torch.utils.data import DataLoader
 
 from spallbench.deploy.bundles.familiarity import Cloud, spaces
 from spallbench.deploy.bundles.manifest import Calibration
 from spallbench.deploy.bundles.predictor import Predictor
-from spallbench.modules.fit_once import kinematics_of
-from spallbench.windows.batches import Batches
+from spallbench.tasks.classification.pipeline import kinematics_of
 
 LEAST_CONFIDENCE = 0.9  # the tutorial's
 _FAMILIAR_SHARE = 0.99  # of the validation windows
@@ -21,16 +21,17 @@ class Observed(NamedTuple):
     labels: np.ndarray
 
 
-def observe(predictor: Predictor, batches: Batches, labels: np.ndarray) -> Observed:
+def observe(predictor: Predictor, batches: DataLoader) -> Observed:
     assert predictor.manifest.fs
-    scores, points = [], []
+    scores, points, labels = [], [], []
     for batch in batches:
         windows = batch.signal.numpy()
         outputs = predictor(windows, kinematics_of(batch, predictor.manifest.fs))
         scores.append(outputs.scores)
+        labels.append(batch.label.numpy())
         points.append(spaces(windows, outputs))
     joined = {space: np.concatenate([own[space] for own in points]) for space in points[0]}
-    return Observed(np.concatenate(scores), joined, labels)
+    return Observed(np.concatenate(scores), joined, np.concatenate(labels))
 
 
 def calibrate(

@@ -1,6 +1,8 @@
 """Pruning, fine-tuning and rounding a network, in that order."""
 
 from copy import deepcopy
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import onnx
 import torch
@@ -8,11 +10,14 @@ from torch import nn
 
 from spallbench.deploy.exporting.graphs import classifier_graph, with_half_weights, with_int8
 from spallbench.deploy.exporting.options import Compression
-from spallbench.modules.batch_norm import remeasure_batch_norm
-from spallbench.modules.pruning import PrunedClassifier, prune
+from spallbench.training.batch_norm import remeasure_batch_norm
+from spallbench.training.pruning import KeepPruned, prune
+from spallbench.settings import Settings, TrainerSettings
+from spallbench.tasks.classification.classifier import Classifier
+from spallbench.tasks.recipe import recipe_of
 from spallbench.runs.hardware import Hardware
 from spallbench.runs.training import train
-from spallbench.windows.datamodule import WindowDataModule
+from spallbench.datamodule.windows import WindowDataModule
 
 _SAMPLE_WINDOWS = 512
 _FINE_TUNING_RATE = 0.3  # of the run's
@@ -23,7 +28,7 @@ def compressed(
     plain: onnx.ModelProto,
     options: Compression,
     windows: WindowDataModule,
-    hardware: Hardware,
+    settings: Settings,
 ) -> onnx.ModelProto:
     """`plain` is the graph of `network` with the default options."""
     graph = deepcopy(plain)
@@ -31,7 +36,7 @@ def compressed(
         network = deepcopy(network)
         prune(network, options.prune)
         if options.fine_tune:
-            _fine_tune(network, options.fine_tune, windows, hardware)
+            _fine_tune(network, options.fine_tune, windows, settings)
         elif options.prune:  # smaller sums no longer fit BatchNorm's statistics
             remeasure_batch_norm(network, _some_training_windows(windows))
         graph = classifier_graph(network, windows.examples().signal, options.fuse)
@@ -45,9 +50,16 @@ def _some_training_windows(windows: WindowDataModule) -> list[torch.Tensor]:
 
 
 def _fine_tune(
-    network: nn.Module, epochs: int, windows: WindowDataModule, hardware: Hardware
+    network: nn.Module, epochs: int, windows: WindowDataModule, settings: Settings
 ) -> None:
-    recipe = windows.settings.trainer
-    changes = {"max_epochs": epochs, "learning_rate": _FINE_TUNING_RATE * recipe.learning_rate}
-    module = PrunedClassifier(network, recipe.model_copy(update=changes), windows.epoch_counts())
-    train(module, windows, hardware, lambda row: None)
+    """With the labels alone, and with the default optimiser and schedule."""
+    rate = _FINE_TUNING_RATE * settings.trainer.learning_rate
+    own = settings.trainer.model_dump(include=set(TrainerSettings.model_fields))
+    trainer = TrainerSettings(**own | {"max_epochs": epochs, "learning_rate": rate})
+    unset = dict.fromkeys(("optimizer", "scheduler", "callbacks"))
+    settings = settings.model_copy(update={"trainer": trainer, **unset})
+    options = recipe_of(settings) | {"balance_classes": trainer.class_weights}
+    module = Classifier(network, windows.summary(), scaling="none", **options)
+    with TemporaryDirectory() as folder:
+        hardware = Hardware("cpu", "32-true")
+        train(module, windows, settings, hardware, Path(folder), callbacks=[KeepPruned()])

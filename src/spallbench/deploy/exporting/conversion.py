@@ -1,21 +1,24 @@
 """Each family's fitted model in a portable form."""
 
 import warnings
+from functools import singledispatch
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from spallbench.deploy.bundles.manifest import Step
 from spallbench.deploy.bundles.predictor import MATRIX_MACHINES, TRANSFORMS
-from spallbench.deploy.exporting.graphs import detector_graph
+from spallbench.deploy.exporting.graphs import classifier_graph, detector_graph
 from spallbench.errors import InputError, first_line
 from spallbench.models.detectors.envelope import Envelope
 from spallbench.models.orders.features import OrderFeatures
 from spallbench.models.orders.order_net import OrderNet
-from spallbench.modules.detection import Detection, signals_of
-from spallbench.modules.estimator_state import to_arrays
-from spallbench.modules.fit_once import FitOnce
-from spallbench.windows.batches import Batch
+from spallbench.tasks.detection.module import DetectionModule, signals_of
+from spallbench.tasks.classification.estimator_state import to_arrays
+from spallbench.tasks.classification.estimator import EstimatorClassifier
+from spallbench.tasks.classification.module import ClassificationModule
+from spallbench.training.module import BearingModule
+from spallbench.datamodule.batches import Batch
 
 SAMPLES, NETWORK = Step(kind="samples"), Step(kind="network")
 
@@ -27,28 +30,43 @@ class Portable(NamedTuple):
     graph: bytes | None = None
 
 
-def portable_detector(module: Detection, examples: Batch) -> Portable:
-    detector = module.network
-    if type(detector) is Envelope:
-        arrays = {f"head.{name}": values for name, values in module.arrays().items()}
-        return Portable(Step(kind="fault_lines"), Step(kind="deviations"), arrays)
-    graph = detector_graph(detector, module.plan.scoring, signals_of(examples))
+@singledispatch
+def portable(module: BearingModule, examples: Batch) -> Portable:
+    """A fitted module as ONNX or plain arrays. Each kind of module registers its own form."""
+    raise InputError(f"{type(module).__name__} has no portable form, so it cannot be exported.")
+
+
+@portable.register
+def _(module: ClassificationModule, examples: Batch) -> Portable:
+    graph = classifier_graph(module.network, examples.signal, fuse=True)
     return Portable(SAMPLES, NETWORK, {}, graph.SerializeToString())
 
 
-def portable_estimator(module: FitOnce) -> Portable:
-    transform, estimator = module.transform, module.estimator
+@portable.register
+def _(module: DetectionModule, examples: Batch) -> Portable:
+    detector = module.network
+    if type(detector) is Envelope:
+        arrays = {f"head.{name}": values for name, values in module.state_arrays().items()}
+        return Portable(Step(kind="fault_lines"), Step(kind="deviations"), arrays)
+    graph = detector_graph(detector, module.scoring, signals_of(examples))
+    return Portable(SAMPLES, NETWORK, {}, graph.SerializeToString())
+
+
+@portable.register
+def _(module: EstimatorClassifier, examples: Batch) -> Portable:
+    pipeline = module.pipeline
+    transform, estimator = pipeline.transform, pipeline.estimator
     orders = type(transform) is OrderFeatures
     step = Step(kind="orders") if orders else _own_step(transform, TRANSFORMS)
     if not step:
         raise _not_portable(transform, "it is not one of spallbench's own inputs")
-    arrays = to_arrays("scaler", module.scaler) if module.scaler else {}
+    arrays = to_arrays("scaler", pipeline.scaler) if pipeline.scaler else {}
     if type(estimator) is OrderNet:
         arrays |= {f"head.{name}": a for name, a in estimator.perceptrons()._asdict().items()}
         return Portable(step, Step(kind="perceptrons"), arrays)
     if head := _own_step(estimator, MATRIX_MACHINES):
         return Portable(step, head, arrays | to_arrays("head", estimator))
-    if module.model.matrices:
+    if pipeline.matrices:
         raise _not_portable(estimator, "it is a third party's model of matrices")
     has_probabilities = hasattr(estimator, "predict_proba")
     head = Step(kind="estimator", parameters={"gives_probabilities": has_probabilities})

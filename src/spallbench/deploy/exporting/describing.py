@@ -10,9 +10,9 @@ from spallbench.deploy.bundles.manifest import Alarm, Channel, Manifest
 from spallbench.deploy.exporting.conversion import Portable
 from spallbench.deploy.exporting.profile import Profile, profile_of
 from spallbench.dsp.kinematics import PARTS, FaultOrders
-from spallbench.runs.finished import FinishedFold
+from spallbench.store.finished import FinishedFold
 from spallbench.settings.models import DetectorSettings, EstimatorSettings
-from spallbench.windows.datamodule import WindowDataModule
+from spallbench.datamodule.windows import WindowDataModule
 
 
 def describe(finished: FinishedFold, windows: WindowDataModule, form: Portable) -> Manifest:
@@ -31,14 +31,14 @@ def describe(finished: FinishedFold, windows: WindowDataModule, form: Portable) 
         classes=[] if is_detector else catalog.classes,
         faults=[] if is_detector else [_parts(catalog.signals, name) for name in catalog.classes],
         fs=fs,
-        window=windows.length,
-        revolutions=windows.length / fs * shaft_hz.min() if form.input.kind == "orders" else None,
+        window=windows.window,
+        revolutions=windows.window / fs * shaft_hz.min() if form.input.kind == "orders" else None,
         rpm=60 * shaft_hz[0, 0] if np.ptp(shaft_hz[:, 0]) == 0 else None,
         channels=[
             _channel(
                 signals.gather_every(count, n),
                 np.median(shaft_hz[:, n] / shaft_hz[:, 0]),
-                profile_of(catalog, training, windows.length, n),
+                profile_of(catalog, training, windows.window, n),
             )
             for n in range(count)
         ],

@@ -6,6 +6,7 @@ from statistics import median
 from typing import Any, NamedTuple
 
 import numpy as np
+import onnx
 import polars as pl
 import torch
 
@@ -13,28 +14,28 @@ from spallbench.deploy.bundles.archive import Bundle, packed
 from spallbench.deploy.bundles.familiarity import opinions
 from spallbench.deploy.bundles.manifest import Manifest
 from spallbench.deploy.bundles.predictor import Predictor
-from spallbench.deploy.exporting import conversion
 from spallbench.deploy.exporting.calibration import Observed, calibrate, observe
 from spallbench.deploy.exporting.compression import compressed
-from spallbench.deploy.exporting.conversion import NETWORK, SAMPLES, Portable
+from spallbench.deploy.exporting.conversion import Portable, portable
 from spallbench.deploy.exporting.describing import describe
 from spallbench.deploy.exporting.graphs import classifier_graph
 from spallbench.deploy.exporting.options import Compression
 from spallbench.errors import InputError
-from spallbench.modules.batch_norm import remeasure_batch_norm
-from spallbench.modules.detection import Detection
-from spallbench.modules.fit_once import FitOnce, kinematics_of
-from spallbench.runs.families import restored_module
-from spallbench.runs.finished import FinishedFold
-from spallbench.runs.folder import read_table
+from spallbench.training.batch_norm import remeasure_batch_norm
+from spallbench.tasks.detection.module import Detection
+from spallbench.tasks.classification.pipeline import kinematics_of
+from spallbench.tasks.task import task_of
+from spallbench.runs.modules import restored_module
+from spallbench.store.finished import FinishedFold
+from spallbench.store.folder import read_table
 from spallbench.runs.hardware import Hardware
 from spallbench.runs.preparation import prepare_again
 from spallbench.runs.probe import gives_same_outputs
-from spallbench.scoring.classification import accuracies, confusion_matrix
-from spallbench.windows.batches import Batches
-from spallbench.windows.datamodule import WindowDataModule
+from spallbench.tasks.classification.scoring import accuracies, confusion_matrix
+from spallbench.datamodule.windows import WindowDataModule
 
 _MOST_CLOUD_WINDOWS = 4096
+_CHECKED_SAMPLES = 1 << 19
 _LEAST_AGREEMENT = 0.99
 _TIMING_SECONDS = 0.3
 
@@ -66,32 +67,26 @@ class _Export:
     def __init__(self, finished: FinishedFold) -> None:
         prepared, fold = prepare_again(finished)
         self.finished = finished
-        self.windows = WindowDataModule(prepared.catalog, fold.spans, prepared.settings)
+        task = task_of(finished.settings)
+        self.windows = task.datamodule(prepared.settings, prepared.catalog, fold.spans)
         torch.manual_seed(finished.settings.seed)
-        module: Any = restored_module(finished, self.windows).eval()
+        module: Any = restored_module(finished, self.windows.summary())
         self.module = module
-        if not gives_same_outputs(module, self.windows, finished.probe):
+        if not gives_same_outputs(module, self.windows, finished.settings.model, finished.probe):
             raise _changed(finished, "its outputs for the validation windows differ")
         if finished.settings.model.adabn:
-            adapted_to = self.windows.shuffled_test_batches()
+            adapted_to = self.windows.shuffled_test_loader()
             remeasure_batch_norm(module.network, (batch.signal for batch in adapted_to))
         self.recorded = _recorded_predictions(finished)
-        self.example = self.windows.test_batch([0])
+        self.example = self.windows.batch_of("test", [0])
 
     def run(self, options: Compression) -> Exported:
-        module, examples = self.module, self.windows.examples()
-        if isinstance(module, Detection):
-            form = conversion.portable_detector(module, examples)
-        elif isinstance(module, FitOnce):
-            form = conversion.portable_estimator(module)
-        else:
-            graph = classifier_graph(module.network, examples.signal, fuse=True)
-            form = Portable(SAMPLES, NETWORK, {}, graph.SerializeToString())
+        form = portable(self.module, self.windows.examples())
         bundle, plain = self._bundled(form, "bundle", is_plain=True)
         figures = [self._figures_of_run(), plain]
         if words := options.words():
-            hardware = Hardware("cpu", "32-true")
-            graph = compressed(module.network, graph, options, self.windows, hardware)
+            plain_graph, settings = onnx.load_from_string(form.graph or b""), self.finished.settings
+            graph = compressed(self.module.network, plain_graph, options, self.windows, settings)
             form = form._replace(graph=graph.SerializeToString())
             bundle, changed = self._bundled(form, ", ".join(words), is_plain=False)
             figures.append(changed)
@@ -104,14 +99,14 @@ class _Export:
         bundle = Bundle(manifest, form.arrays, form.graph)
         assert manifest.fs
         predictor = Predictor(bundle, torch.get_num_threads())
-        test = self._observed(predictor, windows.predict_dataloader())
+        test = observe(predictor, windows.test_dataloader())
         if manifest.alarm:
             flagged = test.scores.max(axis=1) > manifest.alarm.threshold
             predicted = np.where(flagged, "faulty", "healthy")
         else:
             predicted = np.array(manifest.classes)[test.scores.argmax(axis=1)]
         if is_plain:
-            self._require_faithful(test.scores)
+            self._require_faithful(test.scores, manifest)
             self._require_as_recorded(predicted, manifest)
         signal, kinematics = self.example.signal.numpy(), kinematics_of(self.example, manifest.fs)
         figures = Figures(
@@ -123,8 +118,8 @@ class _Export:
             float(np.mean(predicted == self.recorded["predicted"].to_numpy())),
         )
         if not manifest.alarm:
-            validation = self._observed(predictor, windows.val_dataloader())
-            training = self._observed(predictor, windows.training_sample(_MOST_CLOUD_WINDOWS))
+            validation = observe(predictor, windows.val_dataloader())
+            training = observe(predictor, windows.training_sample(_MOST_CLOUD_WINDOWS))
             # An order model is meant for other machines, whose spectra have other shapes.
             used = ("features",) if manifest.needs_kinematics else ("features", "spectrum")
             calibration, arrays = calibrate(training, validation, used)
@@ -141,16 +136,13 @@ class _Export:
             )
         return bundle, figures._replace(size=len(packed(bundle)))
 
-    def _observed(self, predictor: Predictor, batches: Batches) -> Observed:
-        return observe(predictor, batches, self.windows.labels(batches.windows))
-
-    def _require_faithful(self, scores: np.ndarray) -> None:
+    def _require_faithful(self, scores: np.ndarray, manifest: Manifest) -> None:
         """Against the model itself in full precision: the run may have predicted in bf16."""
-        batch = next(iter(self.windows.predict_dataloader()))
+        batch = self.windows.batch_of("test", slice(max(_CHECKED_SAMPLES // self.windows.window, 2)))
         with torch.no_grad():
             own = self.module.predict_step(batch, 0).numpy()
         scores = scores[: len(own)]
-        if isinstance(self.module, Detection):
+        if manifest.alarm:
             same = np.isclose(scores, own, rtol=1e-2, atol=1e-2 * np.abs(own).mean()).all(axis=1)
         else:
             same = own[np.arange(len(own)), scores.argmax(axis=1)] >= own.max(axis=1) - 0.02

@@ -20,7 +20,7 @@ from torch import nn
 
 from spallbench.errors import InputError, first_line
 from spallbench.models.detectors.detector import Detector, Signals
-from spallbench.models.networks.weighted_vote import WeightedVote
+from spallbench.models.heads import logits_and_features
 
 _OPSET = 20
 _SMALLEST_WEIGHTS = 64  # smaller constants are not worth a loss of precision
@@ -105,27 +105,12 @@ def _graph(module: nn.Module, example: tuple, fuse: bool, **options: Any) -> onn
 
 
 class _WithFeatures(nn.Module):
-    """Also returns what the last dense layer saw; in an ensemble, that of each member."""
-
     def __init__(self, network: nn.Module) -> None:
         super().__init__()
         self.network = network
-        members = network.members.values() if isinstance(network, WeightedVote) else [network]
-        layers = ([m for m in member.modules() if isinstance(m, nn.Linear)] for member in members)
-        self.heads = [dense[-1] for dense in layers if dense]
 
     def forward(self, windows: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        seen: list[torch.Tensor] = []
-        hooks = [
-            head.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[0].flatten(1)))
-            for head in self.heads
-        ]
-        try:
-            scores = self.network(windows)
-        finally:
-            for hook in hooks:
-                hook.remove()
-        return scores, torch.cat(seen or [scores], dim=1)
+        return logits_and_features(self.network, windows)
 
 
 class _Scoring(nn.Module):

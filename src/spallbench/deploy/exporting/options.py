@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple
 
 from spallbench.errors import InputError
-from spallbench.settings.models import DetectorSettings, EstimatorSettings, ModelSettings
+from spallbench.settings.models import ModelSettings
 
 
 class Compression(NamedTuple):
@@ -29,10 +29,7 @@ class Compression(NamedTuple):
                 "--fine-tune takes a number of epochs, and follows --prune. To fine-tune on new "
                 "data, train with transfer.start_from=RUN."
             )
-        if self.words() and isinstance(model, EstimatorSettings | DetectorSettings):
-            reason = (
-                "has no layers to compress"
-                if isinstance(model, EstimatorSettings)
-                else "is a detector, whose threshold holds only for its exact weights"
+        if self.words() and model.no_network:
+            raise InputError(
+                f"model={model.name} {model.no_network}. Export it without these options."
             )
-            raise InputError(f"model={model.name} {reason}. Export it without these options.")

@@ -7,7 +7,7 @@ import numpy as np
 from spallbench.datasets.catalog import Catalog
 from spallbench.dsp.machine_signs import MOST_SAMPLES, MachineSigns, roughness
 from spallbench.dsp.quality import dead_stretches
-from spallbench.windows.placement import Windows
+from spallbench.datamodule.placement import Windows
 
 _MOST_WINDOWS = 512
 _MOST_PIECES = 48  # of each class

@@ -1,0 +1,1 @@
+_target_: spallbench.tasks.classification.task.Classification

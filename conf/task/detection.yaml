@@ -1,0 +1,1 @@
+_target_: spallbench.tasks.detection.task.Detection

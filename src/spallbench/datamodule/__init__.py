@@ -1,0 +1,1 @@
+"""The LightningDataModule: windows, batches, noise and augmentation."""

@@ -1,0 +1,64 @@
+"""The arrays that batches are cut from, in the host's memory or on a GPU."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from numpy.lib.stride_tricks import sliding_window_view
+
+from spallbench.datasets.catalog import Catalog
+from spallbench.dsp.kinematics import FaultOrders
+from spallbench.datamodule.batches import Batch
+from spallbench.datamodule.placement import Windows
+
+_COPIED_AT_ONCE = 1 << 24  # samples, so that the host never holds a second copy of them all
+
+
+class Store(NamedTuple):
+    """All are NumPy arrays, or all are tensors on one device. Both are indexed alike."""
+
+    view: Any  # (first sample, channels, window), without a copy
+    offset: Any  # this and the rest: by recording
+    targets: Any
+    kinematics: Any
+
+    @classmethod
+    def on_host(cls, catalog: Catalog, length: int, targets: np.ndarray) -> "Store":
+        recordings, channels = catalog.recordings, len(catalog.samples)
+        kinematics = catalog.signals.select("shaft_hz", *FaultOrders._fields).to_numpy()
+        return cls(
+            sliding_window_view(catalog.samples, length, axis=1).swapaxes(0, 1),
+            recordings["offset"].to_numpy(),
+            targets,
+            kinematics.astype(np.float32).reshape(recordings.height, channels, -1),
+        )
+
+    def on_device(self, catalog: Catalog, device: torch.device) -> "Store":
+        samples = torch.empty(catalog.samples.shape, device=device)
+        for start in range(0, samples.shape[1], _COPIED_AT_ONCE):
+            part = slice(start, start + _COPIED_AT_ONCE)
+            samples[:, part] = torch.tensor(catalog.samples[:, part])
+        _, *tables = self
+        view = samples.unfold(1, self.view.shape[-1], 1).transpose(0, 1)
+        return Store(view, *(torch.tensor(table, device=device) for table in tables))
+
+    def near(self, windows: Windows) -> Windows:
+        """The positions where the samples are, so that no batch needs anything from the host."""
+        if isinstance(self.view, np.ndarray):
+            return windows
+        own: Any = (
+            torch.tensor(part.astype(np.int64), device=self.view.device) for part in windows
+        )
+        return Windows(*own)
+
+    def cut(self, windows: Windows, labelled: bool) -> Batch:
+        signal = torch.as_tensor(self.view[self.offset[windows.row] + windows.first]).contiguous()
+        label = torch.as_tensor(self.targets[windows.row]) if labelled else None
+        kinematics = torch.as_tensor(self.kinematics[windows.row])
+        return Batch(signal, label, kinematics[..., 0], kinematics[..., 1:])
+
+
+def fits_on(device: torch.device, catalog: Catalog) -> bool:
+    """Half of a GPU's free memory is left to the network."""
+    cached = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
+    return 2 * catalog.samples.nbytes < torch.cuda.mem_get_info(device)[0] + cached

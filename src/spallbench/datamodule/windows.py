@@ -1,0 +1,240 @@
+"""The LightningDataModule: one fold's spans, cut into batches."""
+
+from collections.abc import Sequence
+from copy import copy
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import polars as pl
+import torch
+from pytorch_lightning import LightningDataModule
+from torch.utils.data import DataLoader
+
+from spallbench.datamodule.augmentation import augment
+from spallbench.datamodule.batches import Batch, DataSummary
+from spallbench.datamodule.epochs import Epochs, Sampling, SamplingMode
+from spallbench.datamodule.loaders import Cut, WindowDataset, window_loader
+from spallbench.datamodule.noise import add_noise, noise_at
+from spallbench.datamodule.placement import Windows, on_grid
+from spallbench.datamodule.store import Store, fits_on
+from spallbench.datasets.catalog import Catalog
+from spallbench.digests import seed_from
+from spallbench.dsp.quality import constant_windows
+from spallbench.errors import InputError, suggest
+from spallbench.splits.sizes import in_turns
+from spallbench.splits.spans import ROLES, in_samples
+
+_ONE_PASS = ("once", "whole")
+
+
+@dataclass(frozen=True)
+class Perturbation:
+    """Changes to windows: ranges of gain and of noise for training, and the test's noise."""
+
+    gain: Sequence[float] | None = None
+    train_snr_db: Sequence[float] | None = None
+    test_snr_db: float | None = None
+
+
+class WindowDataModule(LightningDataModule):
+    """The windows of one fold. Each batch is cut from the catalog, so overlap costs no memory.
+
+    Parameters
+    ----------
+    catalog, spans : the recordings, and the role of each stretch of them.
+    window, batch_size : in samples, and in windows.
+    seed : of the training windows' positions, and of all noise.
+    targets : each recording's label; by default its class's index.
+    mode : which windows `train_dataloader` draws.
+    sampling, perturbation : how many it draws, and how windows are changed.
+    refuse_constant : whether a constant window is an error.
+    """
+
+    def __init__(
+        self,
+        catalog: Catalog,
+        spans: pl.DataFrame,
+        window: int,
+        batch_size: int = 64,
+        seed: int = 0,
+        *,
+        targets: np.ndarray | None = None,
+        mode: SamplingMode = "labelled",
+        sampling: Sampling | None = None,
+        perturbation: Perturbation | None = None,
+        refuse_constant: bool = False,
+    ) -> None:
+        super().__init__()
+        self.catalog, self.spans, self.window = catalog, spans, window
+        self.batch_size, self.seed, self.mode = batch_size, seed, mode
+        self.perturbation, self.refuse_constant = perturbation or Perturbation(), refuse_constant
+        self.fold: int = spans["fold"][0]
+        self.transform: torch.nn.Module | None = None  # applied last, to every batch
+        self._class_index = catalog.recordings["class_index"].to_numpy().astype(np.int64)
+        stretches = in_samples(spans, catalog).sort("index", "first")
+        training = stretches.filter(role="train")
+        self._epochs = Epochs(catalog, training, window, sampling or Sampling(), seed)
+        # Many labelled validation windows would defeat a study of few labels.
+        grids = (on_grid(stretches.filter(role=role), window, window) for role in ("val", "test"))
+        self.val, self.test = self._epochs.with_labels_left(next(grids)), next(grids)
+        targets = self._class_index if targets is None else np.array(targets)
+        self._host = self._store = Store.on_host(catalog, window, targets)
+        self._device = torch.device("cpu")
+        self._names = catalog.recordings["recording"]
+        self._digests = catalog.signals["digest"].to_numpy().reshape(-1, len(catalog.samples))
+
+    @property
+    def classes(self) -> list[str]:
+        return self.catalog.classes
+
+    @property
+    def fs(self) -> float:
+        return self.catalog.fs
+
+    def summary(self) -> DataSummary:
+        """What a model for these data must know."""
+        kinematics = self._host.kinematics[self._epochs.stretches["index"].to_numpy()]
+        usual = np.median(kinematics, axis=0).tolist()
+        known = [[None if np.isnan(value) else value for value in row] for row in usual]
+        counts = self._per_class(self._epochs.shuffled(0, "once")).tolist()
+        speeds, orders = [row[0] for row in known], [row[1:] for row in known]
+        return DataSummary(self.window, self.fs, list(self.classes), counts, speeds, orders)
+
+    def setup(self, stage: str) -> None:
+        # Augmented there either way, so that a fit does not depend on the free memory.
+        if self.trainer and (device := self.trainer.strategy.root_device).type == "cuda":
+            self._device = device
+            if fits_on(device, self.catalog) and not self.refuse_constant:
+                self.keep_on(device)
+
+    def keep_on(self, device: torch.device) -> None:
+        """From now on, training and validation batches are cut and augmented on that device."""
+        self._store, self._device = self._host.on_device(self.catalog, device), device
+
+    def teardown(self, stage: str) -> None:
+        self._store, self._device = self._host, torch.device("cpu")
+
+    def train_dataloader(self, mode: SamplingMode | None = None) -> DataLoader:
+        """New windows in each epoch."""
+        windows_of = partial(self._training_windows_near, mode or self.mode)
+        cut = partial(self._cut_for_training, mode != "unlabelled")
+        # Only a network that steps on each batch needs the last one dropped.
+        return window_loader(WindowDataset(windows_of, cut), self.batch_size, mode not in _ONE_PASS)
+
+    def val_dataloader(self) -> DataLoader:
+        return self._loader(self._store.near(self.val), partial(self._cut, self._store, True))
+
+    def test_dataloader(self) -> DataLoader:
+        return self._loader(self._test_windows(), partial(self._cut_for_test, True))
+
+    def predict_dataloader(self) -> DataLoader:
+        """The test windows, without their labels."""
+        return self._loader(self._test_windows(), partial(self._cut_for_test, False))
+
+    def shuffled_test_loader(self) -> DataLoader:
+        """Unlabelled, for AdaBN. In their own order, each batch would hold one class."""
+        order = self._epochs.generator("adaptation", 0).permutation(len(self.test.row))
+        lone = len(order) > 1 and len(order) % self.batch_size == 1
+        return self._loader(self.test.take(order[int(lone) :]), partial(self._cut_for_test, False))
+
+    def training_sample(self, most: int) -> DataLoader:
+        """Labelled windows of the first epoch, without augmentation. The classes take turns."""
+        windows = self._epochs.shuffled(0, "once")
+        order = in_turns(self._class_index[windows.row])[:most]
+        return self._loader(windows.take(order), partial(self._cut, self._host, True))
+
+    def without_test(self) -> "WindowDataModule":
+        """A copy for a user's code to train on, which knows no test window and no test label."""
+        other, known = copy(self), self.spans.filter(pl.col("role") != "test")
+        kept = pl.col("recording").is_in(known["recording"].implode())
+        used = self.catalog.recordings.select(kept).to_series().to_numpy()
+        other.catalog = replace(self.catalog, signals=self.catalog.signals.filter(kept))
+        other.spans, other.test = known, self.test.take(slice(0))
+        other._class_index = np.where(used, self._class_index, -1)
+        other._epochs = copy(self._epochs)
+        other._epochs.class_index = other._class_index
+        targets = self._host.targets.copy()
+        targets[~used] = -1
+        other._host = other._store = self._host._replace(targets=targets)
+        return other
+
+    def windows_of(self, role: str) -> Windows:
+        """Where a role's windows lie; for training, the distinct ones of the first epoch."""
+        if role not in ROLES:
+            raise InputError(f"There is no role {role}. {suggest(role, ROLES)}")
+        return self._epochs.distinct() if role == "train" else getattr(self, role)
+
+    def training_windows(self, epoch: int, mode: SamplingMode | None = None) -> Windows:
+        return self._epochs.shuffled(epoch, mode or self.mode)
+
+    def labels(self, windows: Windows) -> np.ndarray:
+        return self._host.targets[windows.row]
+
+    def counts(self) -> dict[str, np.ndarray]:
+        """Windows per class in each role."""
+        return {role: self._per_class(self.windows_of(role)) for role in ROLES}
+
+    def batch_of(self, role: str, numbers: Sequence[int] | np.ndarray | slice) -> Batch:
+        """Some of a role's windows, by their numbers. Test windows come with noise, unlabelled."""
+        windows = self.windows_of(role).take(numbers)
+        return self._cut_for_test(False, windows) if role == "test" else self._cut(self._host, True, windows)
+
+    def examples(self) -> Batch:
+        """The first validation window of each class."""
+        return self.batch_of("val", np.unique(self._class_index[self.val.row], return_index=True)[1])
+
+    def _test_windows(self) -> Windows:
+        if not len(self.test.row):
+            raise InputError("The test windows are out of reach while a job trains.")
+        return self.test
+
+    def _training_windows_near(self, mode: SamplingMode, epoch: int) -> Windows:
+        return self._store.near(self._epochs.shuffled(epoch, mode))
+
+    def _per_class(self, windows: Windows) -> np.ndarray:
+        return np.bincount(self._class_index[windows.row], minlength=len(self.classes))
+
+    def _loader(self, windows: Windows, cut: Cut) -> DataLoader:
+        return window_loader(WindowDataset(partial(_always, windows), cut), self.batch_size)
+
+    def _cut(self, store: Store, labelled: bool, windows: Windows, number: int = 0) -> Batch:
+        return self._transformed(self._raw(store, labelled, windows))
+
+    def _raw(self, store: Store, labelled: bool, windows: Windows) -> Batch:
+        batch = store.cut(windows, labelled)
+        if self.refuse_constant and (flat := constant_windows(batch.signal.numpy())).size:
+            raise InputError(
+                f"The window at {windows.first[flat[0]] / self.fs:.3f} s of "
+                f"{self._names[int(windows.row[flat[0]])]} is constant, as from a dead sensor, so "
+                "this model has no input for it. Cut that stretch out of the recording."
+            )
+        return batch
+
+    def _transformed(self, batch: Batch) -> Batch:
+        return batch.with_signal(self.transform(batch.signal)) if self.transform else batch
+
+    def _cut_for_training(self, labelled: bool, windows: Windows, number: int) -> Batch:
+        batch, changes = self._raw(self._store, labelled, windows), self.perturbation
+        if changes.gain or changes.train_snr_db:
+            rng = torch.Generator(self._device)
+            rng.manual_seed(seed_from("augmentation", self.seed, number))
+            signal = batch.signal.to(self._device, non_blocking=True)
+            batch = batch.with_signal(augment(signal, changes.gain, changes.train_snr_db, rng))
+        return self._transformed(batch)
+
+    def _cut_for_test(self, labelled: bool, windows: Windows, number: int = 0) -> Batch:
+        """On the host, so that every device meets the same noise."""
+        batch = self._raw(self._host, labelled, windows)
+        if (snr_db := self.perturbation.test_snr_db) is not None:
+            noise = [
+                [noise_at(self.seed, signal, int(first), self.window) for signal in signals]
+                for signals, first in zip(self._digests[windows.row], windows.first, strict=True)
+            ]
+            noisy = add_noise(batch.signal, torch.from_numpy(np.array(noise)), snr_db)
+            batch = batch.with_signal(noisy)
+        return self._transformed(batch)
+
+
+def _always(windows: Windows, epoch: int) -> Windows:
+    return windows

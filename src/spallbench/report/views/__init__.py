@@ -1,0 +1,24 @@
+"""What a report shows of each task."""
+
+from collections.abc import Sequence
+
+from spallbench.report.metrics import metrics_of
+from spallbench.report.views.classification import ClassificationView
+from spallbench.report.views.detection import DetectionView
+from spallbench.report.views.view import TaskView
+from spallbench.store.folder import StoredRun
+
+_VIEWS = {"classification": ClassificationView, "detection": DetectionView}
+
+
+def view_of(run: StoredRun) -> TaskView:
+    """A task that has no view of its own gets the plain one, from its stored metrics."""
+    task = run.result["task"]
+    return _VIEWS.get(task, TaskView)(task, metrics_of(run))
+
+
+def by_view(runs: Sequence[StoredRun]) -> list[tuple[TaskView, list[StoredRun]]]:
+    """The runs of each task, with its view."""
+    tasks = dict.fromkeys([*_VIEWS, *(run.result["task"] for run in runs)])
+    groups = ([run for run in runs if run.result["task"] == task] for task in tasks)
+    return [(view_of(own[0]), own) for own in groups if own]

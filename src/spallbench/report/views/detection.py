@@ -1,0 +1,153 @@
+"""What a report shows of detectors."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from spallbench.errors import listed
+from spallbench.report import run_charts
+from spallbench.report.board import Board
+from spallbench.report.scores import score
+from spallbench.report.table import Cell
+from spallbench.report.views.view import Parts, TaskView
+from spallbench.store.result import Result
+from spallbench.tasks.detection.metrics import DELAY
+from spallbench.tasks.metric import Metric
+from spallbench.report.comparison import Labels, compare
+from spallbench.report.console import plain_table, show
+from spallbench.store.folder import StoredStoredRun
+
+_SPANS = {
+    "training": "trained on",
+    "calibration": "calibrated on",
+    "healthy": "assumed healthy",
+    "faulty": "assumed faulty",
+}
+
+
+class DetectionView(TaskView):
+    """Adds each detector's first alarm, its delay and its timeline."""
+
+    beside_the_score = ("first alarm", DELAY.title, "part")
+    dispensable = (["fit (s)"], ["precision"], ["average precision", "F1"])
+
+    def __init__(self, task: str, metrics: Sequence[Metric]) -> None:
+        super().__init__(task, metrics)
+        self.prefix, self.leaderboard_title = "detectors-", "Leaderboard of the detectors"
+        self.leaderboard_notes = [
+            "Detectors get no interval, since the snapshots of one bearing are not independent."
+        ]
+
+    def section_title(self, title: str) -> str:
+        return f"Detectors: {title.lower()}"
+
+    def cells_beside_the_score(self, board: Board, labels: Labels) -> list[Cell]:
+        return _first_alarms(board.groups[labels])
+
+    def headline(self, run: StoredRun) -> str:
+        return _headline(run.result)
+
+    def print_details(self, run: StoredRun) -> None:
+        _print_verdicts(run)
+
+    def print_after_scores(self, runs: Sequence[StoredRun]) -> None:
+        _print_alarms(runs)
+
+    def _run_parts(self, run: StoredRun, setting: str) -> Parts:
+        return [run_charts.timeline(run, setting), *super()._run_parts(run, setting)]
+
+
+def _first_alarms(runs: Sequence[StoredRun]) -> list[Cell]:
+    folds = [fold for run in runs for fold in run.result["folds"]]
+    alarms = {fold["metrics"]["first_alarm"] or "none" for fold in folds if not fold["recordings"]}
+    parts = {fold["metrics"]["failing_part"] for fold in folds} - {None}
+    delay = score(runs, "delay_snapshots")
+    return [listed(sorted(alarms), 3) or None, delay, listed(sorted(parts)) or None]
+
+
+def _headline(result: Result) -> str:
+    auroc, folds = result["metrics"]["auroc"], result["folds"]
+    verdicts = [verdict for fold in folds for verdict in fold["recordings"] or []]
+    alarms = (
+        f"Alarms on {_alarmed(verdicts, 'faulty')} faulty and "
+        f"{_alarmed(verdicts, 'healthy')} healthy recordings"
+        if verdicts
+        else f"First alarm: {listed(fold['metrics']['first_alarm'] or 'none' for fold in folds)}"
+    )
+    return alarms + ("" if auroc is None else f"; AUROC {auroc:.2%}")
+
+
+def _print_verdicts(run: StoredRun) -> None:
+    table = plain_table(["recording", "class", "alarm", "part"], ["flagged windows (%)"])
+    for verdict in (v for fold in run.result["folds"] for v in fold["recordings"] or []):
+        cells = verdict["recording"], verdict["label"], "yes" if verdict["alarm"] else "no"
+        table.add_row(*cells, verdict["failing_part"] or "-", f"{100 * verdict['flagged']:.1f}")
+    if table.row_count:
+        show("Test recordings" + " (simulated)" * run.result["simulated"], table)
+
+
+def _print_alarms(runs: Sequence[StoredRun]) -> None:
+    """A row for each seed and fold, since a mean of dates would name no snapshot."""
+    _, columns, groups = compare(runs)
+    rows, notes = [], list[str]()
+    for values, group in groups.items():
+        for run in group:
+            for fold in run.result["folds"]:
+                where = {"seed": str(run.result["seed"]), "on": fold["group"] or "-"}
+                rows.append(dict(zip(columns, values, strict=True)) | where | _alarm_cells(fold))
+                notes += [] if fold["recordings"] else [_assumptions(fold)]
+            notes += [
+                f"Set aside ({why}): {listed(names, 5)}"
+                for why, names in run.result["set_aside"].items()
+            ]
+    headings = [
+        heading
+        for heading in dict.fromkeys(key for row in rows for key in row)
+        if (cells := {row.get(heading, "-") for row in rows}) != {"-"}
+        and (len(cells) > 1 or heading not in ("seed", "on"))
+    ]
+    table = plain_table(headings)
+    for row in rows:
+        table.add_row(*(row.get(heading, "-") for heading in headings))
+    simulated = all(run.result["simulated"] for run in runs)
+    show("Alarms" + " (simulated)" * simulated, table, *dict.fromkeys(notes))
+
+
+def _alarm_cells(fold: dict[str, Any]) -> dict[str, str]:
+    metrics = fold["metrics"]
+    if verdicts := fold["recordings"]:
+        return {f"{state} recordings": _alarmed(verdicts, state) for state in ("faulty", "healthy")}
+    return {
+        "first alarm": metrics["first_alarm"] or "none",
+        "after onset": _duration(metrics, "delay"),
+        "before end": _duration(metrics, "warning"),
+        "part": metrics["failing_part"] or "-",
+    }
+
+
+def _alarmed(verdicts: Sequence[dict[str, Any]], state: str) -> str:
+    alarms = [verdict["alarm"] for verdict in verdicts if verdict["state"] == state]
+    return f"{sum(alarms)} of {len(alarms)}"
+
+
+def _duration(metrics: dict[str, Any], kind: str) -> str:
+    """In snapshots, and in time where that is known."""
+    snapshots, seconds = metrics[f"{kind}_snapshots"], metrics[f"{kind}_seconds"]
+    if snapshots is None:
+        return "-"
+    if seconds is None:
+        return str(snapshots)
+    size, unit = next(
+        u for u in ((3600, "h"), (60, "min"), (1, "s")) if abs(seconds) >= u[0] or u[0] == 1
+    )
+    return f"{snapshots} ({seconds / size:,.{int(size > 60)}f} {unit})"
+
+
+def _assumptions(fold: dict[str, Any]) -> str:
+    lines = [
+        f"  {words:16}{span['first']} to {span['last']} ({span['count']:,})"
+        for key, words in _SPANS.items()
+        if (span := fold["spans"].get(key))
+    ]
+    if not fold["spans"].keys() & {"healthy", "faulty"}:
+        lines.append("  The onset is unknown. If you know it, split.onset gives scores too.")
+    return "\n".join([f"Snapshots of {fold['group']}:", *lines])

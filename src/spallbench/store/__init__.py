@@ -1,0 +1,1 @@
+"""Run folders and fits on disk. Nothing here needs PyTorch."""

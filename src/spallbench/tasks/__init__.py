@@ -1,0 +1,1 @@
+"""The questions that a model can be asked. Each has its targets, modules and scores."""

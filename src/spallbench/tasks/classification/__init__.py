@@ -1,0 +1,1 @@
+"""Which fault does a window show?"""

@@ -1,0 +1,1 @@
+"""When does a machine leave its healthy running?"""

@@ -1,0 +1,47 @@
+"""Thresholds, alarms and the scores of a detector. No flag is ever adjusted by the labels."""
+
+import math
+
+import numpy as np
+import torch
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy import special
+from torchmetrics.functional.classification import binary_auroc, binary_average_precision
+
+from spallbench.tasks.classification.scoring import class_report
+
+
+def threshold_from(calibration: np.ndarray, false_alarm_rate: float, min_sigmas: float) -> float:
+    """The conformal quantile of healthy scores, and at least their control limit.
+
+    With few scores the quantile is their maximum, which a long healthy run would pass too often.
+    The limit is Student's prediction limit, with the tail that `min_sigmas` has for a known spread.
+    """
+    count = len(calibration)
+    rank = math.ceil(round((count + 1) * (1 - false_alarm_rate), 9))
+    sigmas = -special.stdtrit(count - 1, special.ndtr(-min_sigmas)) * math.sqrt(1 + 1 / count)
+    limit = calibration.mean() + sigmas * calibration.std(ddof=1)
+    return float(max(np.sort(calibration)[min(rank, count) - 1], limit))
+
+
+def alarms(flagged: np.ndarray, consecutive: int) -> np.ndarray:
+    """True at each score that completes `consecutive` flags in a row."""
+    padded = np.concatenate([np.zeros(consecutive - 1, bool), flagged])
+    return sliding_window_view(padded, consecutive).min(axis=1)
+
+
+def detection_metrics(
+    faulty: np.ndarray, scores: np.ndarray, flagged: np.ndarray
+) -> dict[str, float | None]:
+    """Over the scores whose truth is known. None where a metric lacks healthy or faulty ones."""
+    confusion = np.bincount(2 * faulty + flagged, minlength=4).reshape(2, 2)
+    found, both = class_report(confusion, ["", "faulty"])["faulty"], confusion.sum(axis=1).all()
+    # torchmetrics would squash scores outside [0, 1] with a sigmoid, and tie the large ones.
+    ranks = np.unique(scores, return_inverse=True)[1] / max(len(scores), 1)
+    ranked = torch.tensor(ranks), torch.tensor(faulty).long()
+    return {
+        "auroc": min(binary_auroc(*ranked).item(), 1.0) if both else None,
+        "average_precision": min(binary_average_precision(*ranked).item(), 1.0) if both else None,
+        **{name: found[name] for name in ("precision", "recall", "f1")},
+        "false_alarm_rate": None if faulty.all() else float(flagged[~faulty].mean()),
+    }

@@ -1,0 +1,103 @@
+"""A detector's verdicts along a run, or on each recording: flags, alarms and their timing."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from spallbench.tasks.detection.scoring import alarms, detection_metrics, threshold_from
+from spallbench.settings.models import AlarmSettings
+from spallbench.splits.life_states import FAULTY, HEALTHY, LATE
+
+NamePart = Callable[[np.ndarray], str | None]
+
+
+def judge(windows: pl.DataFrame, rule: AlarmSettings, is_run: bool) -> tuple[pl.DataFrame, float]:
+    """The timeline and threshold, from windows in order with their `role`, `state` and `evidence`.
+
+    The timeline has a row for each decision: a snapshot of a run, and otherwise a window.
+    """
+    if is_run:
+        kinds = range(len(windows["evidence"][0]))
+        windows = windows.group_by("recording", maintain_order=True).agg(
+            pl.exclude("evidence").first(),
+            evidence=pl.concat_list(pl.col("evidence").list.get(kind).mean() for kind in kinds),
+        )
+    timeline = windows.with_columns(score=pl.col("evidence").list.max())
+    calibration = timeline.filter(role="calibration")["score"].to_numpy()
+    threshold = threshold_from(calibration, rule.false_alarm_rate, rule.min_sigmas)
+    timeline = timeline.with_columns(
+        flagged=(pl.col("score") > threshold) & (pl.col("role") == "test")
+    )
+    # Flags count as in a row along a run, but otherwise only within one recording.
+    stretches = (
+        [timeline] if is_run else timeline.partition_by("role", "recording", maintain_order=True)
+    )
+    return pl.concat(
+        part.with_columns(alarm=pl.Series(alarms(part["flagged"].to_numpy(), rule.consecutive)))
+        for part in stretches
+    ), threshold
+
+
+def metrics_of(
+    timeline: pl.DataFrame, is_run: bool, consecutive: int, name: NamePart
+) -> dict[str, Any]:
+    tested = timeline.filter(role="test")
+    known = tested.filter(pl.col("state").is_in([HEALTHY, FAULTY]))
+    faulty = (known["state"] == FAULTY).to_numpy()
+    metrics = detection_metrics(faulty, known["score"].to_numpy(), known["flagged"].to_numpy())
+    # An alarm that goes on counts once.
+    begun = (pl.col("alarm") & ~pl.col("alarm").shift(fill_value=False)).filter(state=HEALTHY)
+    metrics["false_alarms"] = None if faulty.all() else tested.select(begun.sum()).item()
+    return metrics | _first_alarm(tested if is_run else tested.clear(), consecutive, name)
+
+
+def spans_of(timeline: pl.DataFrame) -> dict[str, Any]:
+    """The first and last recording that is assumed in each state, and the number of scores."""
+    parts = timeline.filter(role="test").partition_by("state", maintain_order=True)
+    return {part["state"][0]: extent(part) for part in parts}
+
+
+def extent(rows: pl.DataFrame) -> dict[str, Any]:
+    return {"first": rows["recording"][0], "last": rows["recording"][-1], "count": rows.height}
+
+
+def verdicts_of(timeline: pl.DataFrame, name: NamePart) -> list[dict[str, Any]]:
+    """For each tested recording, outside a run."""
+    return [
+        {
+            "recording": part["recording"][0],
+            "label": part["label"][0],
+            "state": part["state"][0],
+            "flagged": part["flagged"].mean(),
+            "alarm": part["alarm"].any(),
+            "failing_part": _part(part.filter("flagged"), name) if part["alarm"].any() else None,
+        }
+        for part in timeline.filter(role="test").partition_by("recording", maintain_order=True)
+    ]
+
+
+def _first_alarm(run: pl.DataFrame, consecutive: int, name: NamePart) -> dict[str, Any]:
+    """The delay is negative for an alarm before the onset. The run's end stands for the failure."""
+    alarm = run["alarm"].index_of(True)
+    onset = run["state"].is_in([FAULTY, LATE]).index_of(True)
+
+    def between(kind: str, earlier: int | None, later: int | None) -> dict[str, float | None]:
+        if earlier is None or later is None:
+            return {f"{kind}_snapshots": None, f"{kind}_seconds": None}
+        seconds = (run["time"][later : later + 1] - run["time"][earlier : earlier + 1]).item()
+        return {f"{kind}_snapshots": later - earlier, f"{kind}_seconds": seconds}
+
+    return {
+        "first_alarm": None if alarm is None else run["recording"][alarm],
+        **between("delay", onset, alarm),
+        **between("warning", alarm, run.height - 1),
+        "failing_part": None
+        if alarm is None
+        else _part(run[alarm - consecutive + 1 : alarm + 1], name),
+    }
+
+
+def _part(rows: pl.DataFrame, name: NamePart) -> str | None:
+    return name(np.mean(rows["evidence"].to_list(), axis=0))

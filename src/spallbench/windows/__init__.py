@@ -1,1 +1,0 @@
-"""From spans to batches."""

@@ -1,4 +1,4 @@
-"""The shipped order_net's verdicts on real recordings, with the speed stated right and 2% off."""
+"""The shipped order_net's verdicts on real recordings, with the speed stated right and wrongly."""
 
 import argparse
 from collections import Counter
@@ -54,12 +54,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sets", nargs="+", choices=SETS)
     parser.add_argument("--each", action="store_true", help="also print each recording's verdicts")
+    parser.add_argument(
+        "--speeds", nargs="+", type=float, default=SPEED_FACTORS, help="stated over true speed"
+    )
     options = parser.parse_args()
     for name in options.sets:
         tallies: dict[tuple[str, float], Counter] = {}
         for case in cases(name):
-            verdicts = [verdict(case, factor) for factor in SPEED_FACTORS]
-            for factor, found in zip(SPEED_FACTORS, verdicts, strict=True):
+            verdicts = [verdict(case, factor) for factor in options.speeds]
+            for factor, found in zip(options.speeds, verdicts, strict=True):
                 tallies.setdefault((case.group, factor), Counter())[found] += 1
             if options.each:
                 print(name, case.item.recording.name, case.group, *verdicts)

@@ -19,6 +19,7 @@ from spallbench.runs.job import run_job
 from support import SHORT_LIFE, TINY, settings_for
 
 FS, RIG = 16_000, {"fs": 16_000, "rpm": 1500, "bearing": 6205}
+LIFE = [*SHORT_LIFE, "data.simulation.seconds=1"]
 NO_SIGN = "no sign of a turning machine"
 RELEASED = Path(__file__).parents[1] / "released/format1"
 
@@ -36,12 +37,12 @@ def recordings(*overrides):
 
 @pytest.fixture(scope="module")
 def rms(tmp_path_factory):
-    return bundle_of(tmp_path_factory.mktemp("rms"), "model=rms", *SHORT_LIFE)
+    return bundle_of(tmp_path_factory.mktemp("rms"), "model=rms", *LIFE)
 
 
 @pytest.fixture(scope="module")
 def healthy():
-    return np.concatenate([raw_samples(item, 0) for item in recordings(*SHORT_LIFE)[:8]])
+    return np.concatenate([raw_samples(item, 0) for item in recordings(*LIFE)[:2]])
 
 
 @pytest.mark.parametrize(("fs", "seconds", "rpm"), [(12_000, 4, 1797), (48_000, 1, 1476)])
@@ -127,6 +128,8 @@ def test_a_detector_of_signals_without_such_signs_does_not_ask_for_them(tmp_path
     path = bundle_of(tmp_path, "model=rms", *life)
     assert diagnose(noise[120], fs=8000, model=path).verdict == "normal"
     assert "sensor fault" in diagnose(noise[120] / 100, fs=8000, model=path).reason
+    current = open_inputs(8000, 0.512)["motor current"]
+    assert "sensor fault" in diagnose(current / current.std(), fs=8000, model=path).reason
 
 
 def test_a_released_detector_knows_a_sensor_fault_by_its_score():

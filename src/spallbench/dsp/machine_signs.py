@@ -31,6 +31,11 @@ _HIGHEST_SUPPLY_HZ = 200
 _MOSTLY, _NEARLY_ALL = 0.85, 0.98  # of the power
 
 
+def roughness(samples: np.ndarray) -> float:
+    """The RMS of a signal's steps over its own: 1.4 for white noise, near 0 for hum or a drift."""
+    return float(np.diff(samples).std() / (samples.std() or 1))
+
+
 class MachineSigns:
     """The signs in the spectrum of a vector, or of its middle if it is long."""
 
@@ -52,6 +57,10 @@ class MachineSigns:
         if self.has_resonance():
             return True
         return self.has_shaft_tones(shaft_hz) if shaft_hz else self.has_tones()
+
+    def show_any(self, shaft_hz: float | None) -> bool:
+        """Whether they show a machine at this speed or at any other."""
+        return self.show_machine(None) or bool(shaft_hz and self.show_machine(shaft_hz))
 
     def has_resonance(self) -> bool:
         """Whether the noise floor has a bump: bands above the usual level on both their sides."""

@@ -26,6 +26,7 @@ class Channel(_Record):
     speed_ratio: PositiveFloat = 1  # of its shaft over the first channel's
     orders: FaultOrders | None = None  # if all training recordings share them
     level: float | None = None  # the RMS of its quiet training windows; the first release has none
+    roughness: float = 0  # of its smooth training windows
     # Training recordings of so many samples show a turning machine. None: not all of them do.
     shows_machine_from: PositiveInt | None = None
 

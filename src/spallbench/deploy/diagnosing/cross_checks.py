@@ -65,17 +65,20 @@ def _likelier_speed(found: Diagnosis, reading: Reading, contest: SpeedContest) -
         # A cage's lines are the harmonics of a slow shaft, so a wrong speed often names it.
         if there and there != named and "cage" not in there:
             return f"{sign}, and there the verdict is {' + '.join(sorted(there))}; check --rpm"
-        if named and there != named and _is_decisive(rival, contest, named):
+        if named and there != named and _is_decisive(rival, contest, named, reading):
             doubt = doubt or f"{sign}; check --rpm"
     return doubt or _as_outer_race(named, reading, contest)
 
 
-def _is_decisive(rival: Rival, contest: SpeedContest, named: set[str]) -> bool:
+def _is_decisive(rival: Rival, contest: SpeedContest, named: set[str], reading: Reading) -> bool:
     """Whether a rival overturns the `named` parts, although it names none itself."""
     far_ahead = rival.score >= max(_STRONG, _FAR_AHEAD * contest.score)
     if "cage" in named:
-        return far_ahead or (rival.is_usual_mistake and not contest.confirmed)
-    leads = rival.score == max(other.score for other in contest.rivals)
+        evidence = reading.evidence
+        whole_comb = evidence.families["cage"].levels.min() > evidence.chance_level
+        return far_ahead or (rival.is_usual_mistake and not (whole_comb or contest.confirmed))
+    # It may be a mere harmonic of a slower belt or cage.
+    leads = all(other.score <= rival.score for other in contest.rivals if other.ratio < rival.ratio)
     # A coupling can leave only every second or third harmonic of the true speed.
     return far_ahead and leads and rival.is_usual_mistake and rival.ratio < 1.8
 

@@ -45,7 +45,8 @@ def inspect(measured: Measurement) -> Inspection:
         start = max(start, stop)
     if not live or not np.ptp(rows := np.hstack(live) if dead else samples, axis=1).all():
         return Inspection([], notes, CONSTANT_SIGNAL)
-    if any(map(is_only_tones, max(live, key=np.size))):
+    longest = max(live, key=lambda stretch: stretch.size)
+    if any(map(is_only_tones, longest)):
         return Inspection(live, notes, f"{_NO_SIGN}: the signal is pure tones, without noise")
     # Clipping or coarse steps turn mere hum into a train of impacts.
     if any(map(has_few_levels, rows)):

@@ -9,10 +9,11 @@ import numpy as np
 from spallbench.deploy.bundles.predictor import Predictor
 from spallbench.deploy.diagnosing.diagnosis import UNCERTAIN, Diagnosis
 from spallbench.deploy.diagnosing.sensor import NO_MACHINE, as_sensor_fault
-from spallbench.dsp.machine_signs import MachineSigns
+from spallbench.dsp.machine_signs import MachineSigns, roughness
 from spallbench.models.orders.features import Kinematics
 
 _TOO_QUIET = 0.25  # of the healthy level; run-in and a lighter load lower it by less
+_TOO_SMOOTH = 0.3  # of the training roughness
 _FAR_BELOW = -10  # healthy standard deviations
 
 
@@ -28,24 +29,20 @@ def why_unplugged(
             expects_machine = far_below or found.verdict == UNCERTAIN or manifest.needs_kinematics
             share = _share_of_healthy_rms(predictor, found.score)
         else:
-            expects_machine = len(row) >= (channel.shows_machine_from or np.inf)
+            long_enough = len(row) >= (channel.shows_machine_from or np.inf)
+            expects_machine = long_enough or roughness(row) < _TOO_SMOOTH * channel.roughness
             share = float(row.std()) / channel.level if channel.level else 1
-        reason = None
-        if expects_machine and not _shows_machine(row, manifest.fs, rpm, channel.speed_ratio):
-            reason = NO_MACHINE
-        elif manifest.alarm and share < _TOO_QUIET:
-            reason = (
+        shaft_hz = (rpm or manifest.rpm or 0) * channel.speed_ratio / 60
+        if expects_machine and not MachineSigns(row, manifest.fs).show_any(shaft_hz):
+            if manifest.alarm:
+                return as_sensor_fault(NO_MACHINE)
+            return f"it is unlike the training data, with {NO_MACHINE}"
+        if manifest.alarm and share < _TOO_QUIET:
+            return as_sensor_fault(
                 f"only {100 * max(share, 0):.2g}% of the healthy level; check the sensor, its "
                 "gain and unit, and that the machine runs"
             )
-        if reason:
-            return as_sensor_fault(reason) if manifest.alarm else reason
     return None
-
-
-def _shows_machine(samples: np.ndarray, fs: float, rpm: float | None, speed_ratio: float) -> bool:
-    signs = MachineSigns(samples, fs)
-    return signs.show_machine(None) or bool(rpm and signs.show_machine(rpm * speed_ratio / 60))
 
 
 def _share_of_healthy_rms(predictor: Predictor, score: float | None) -> float:

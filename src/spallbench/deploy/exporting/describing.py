@@ -22,6 +22,7 @@ def describe(finished: FinishedFold, windows: WindowDataModule, form: Portable) 
     rows = np.unique(training.row)
     signals = catalog.signals[(rows[:, None] * count + np.arange(count)).ravel()]
     shaft_hz = signals["shaft_hz"].to_numpy().reshape(-1, count)
+    one_speed = np.ptp(shaft_hz[:, 0]) == 0
     is_detector = isinstance(model, DetectorSettings)
     return Manifest(
         task="detection" if is_detector else "classes",
@@ -33,12 +34,14 @@ def describe(finished: FinishedFold, windows: WindowDataModule, form: Portable) 
         fs=fs,
         window=windows.length,
         revolutions=windows.length / fs * shaft_hz.min() if form.input.kind == "orders" else None,
-        rpm=60 * shaft_hz[0, 0] if np.ptp(shaft_hz[:, 0]) == 0 else None,
+        rpm=60 * shaft_hz[0, 0] if one_speed else None,
         channels=[
             _channel(
                 signals.gather_every(count, n),
                 np.median(shaft_hz[:, n] / shaft_hz[:, 0]),
-                profile_of(catalog, training, windows.length, n),
+                profile_of(
+                    catalog, training, windows.length, n, shaft_hz[0, n] if one_speed else None
+                ),
             )
             for n in range(count)
         ],

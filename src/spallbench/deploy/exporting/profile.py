@@ -23,7 +23,10 @@ class Profile(NamedTuple):
     shows_machine_from: int | None
 
 
-def profile_of(catalog: Catalog, training: Windows, window: int, channel: int) -> Profile:
+def profile_of(
+    catalog: Catalog, training: Windows, window: int, channel: int, shaft_hz: float | None
+) -> Profile:
+    """`shaft_hz` is given if all training recordings share it."""
     training, samples = training.take(slice(_MOST_WINDOWS)), catalog.samples[channel]
     starts = catalog.recordings["offset"].to_numpy()[training.row] + training.first
     windows = [samples[start : start + window] for start in starts]
@@ -33,10 +36,10 @@ def profile_of(catalog: Catalog, training: Windows, window: int, channel: int) -
         spans = members.select("offset", "length").gather_every(len(members) // _MOST_PIECES + 1)
         recordings = [samples[at : at + min(length, MOST_SAMPLES)] for at, length in spans.rows()]
         classes.append(np.concatenate(recordings))
-    return Profile(float(level), float(smooth), _shows_machine_from(classes, catalog.fs))
+    return Profile(float(level), float(smooth), _shows_machine_from(classes, catalog.fs, shaft_hz))
 
 
-def _shows_machine_from(classes: list[np.ndarray], fs: float) -> int | None:
+def _shows_machine_from(classes: list[np.ndarray], fs: float, shaft_hz: float | None) -> int | None:
     """From the shortest length at which every piece of every class shows a machine."""
     length = _SHORTEST_PIECE
     while length <= min(MOST_SAMPLES, *map(len, classes)):
@@ -46,7 +49,7 @@ def _shows_machine_from(classes: list[np.ndarray], fs: float) -> int | None:
             for start in np.linspace(0, len(samples) - length, _MOST_PIECES, dtype=int)
         )
         if all(
-            MachineSigns(piece, fs).show_machine(None) or dead_stretches(piece, fs)
+            MachineSigns(piece, fs).show_any(shaft_hz) or dead_stretches(piece, fs)
             for piece in pieces
         ):
             return round(_MARGIN * length)

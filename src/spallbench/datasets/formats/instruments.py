@@ -72,7 +72,8 @@ def read_uff(path: Path) -> list[Column]:
     columns = []
     for index in np.flatnonzero(file.get_set_types() == 58):
         function = file.read_sets(int(index))
-        name, values = function["id1"], function["data"]
+        title, values = function["id1"], function["data"]
+        name = str(index + 1) if title.upper() in ("", "NONE") else title  # the format's "no name"
         if len(values) != function["num_pts"]:
             raise InputError(
                 f"{path} is truncated: it has fewer samples than its header says. Copy it again."

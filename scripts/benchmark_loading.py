@@ -33,13 +33,13 @@ COLUMNS = {"gearbox": range(11, 17), "leftaxlebox": range(17, 21)}
 
 
 def write_phm(root: Path, samples: int, rows: int = 640_000) -> None:
-    chance = np.random.default_rng(0)
+    rng = np.random.default_rng(0)
     for (tone, state), sample in product(enumerate(STATES, start=1), range(1, samples + 1)):
         folder = root / state / f"Sample_{sample}"
         folder.mkdir(parents=True)
         wave = np.sin(0.2 * tone * np.arange(rows))
         for place, numbers in COLUMNS.items():
-            table = pl.DataFrame({f"CH{n}": wave + chance.standard_normal(rows) for n in numbers})
+            table = pl.DataFrame({f"CH{n}": wave + rng.standard_normal(rows) for n in numbers})
             table.write_csv(folder / f"data_{place}_{state}_20Hz_0kN.csv", float_precision=6)
 
 

@@ -44,7 +44,7 @@ def make_runs(output: Path, count: int) -> None:
     (original,) = (output / "runs").iterdir()
     config = yaml.safe_load((original / "config.yaml").read_text())
     result = json.loads((original / "result.json").read_text())
-    chance = np.random.default_rng(0)
+    rng = np.random.default_rng(0)
     grid = product(range(count), (None, 10, 4, 0, -4), ("random", "time"), range(5))
     for number, (model, snr_db, split, seed) in enumerate(islice(grid, count)):
         copy = shutil.copytree(original, output / "runs" / str(number))
@@ -52,7 +52,7 @@ def make_runs(output: Path, count: int) -> None:
         config["noise"]["snr_db"] = result["noise"]["snr_db"] = snr_db
         config["split"]["name"] = result["split"] = split
         config["seed"] = result["seed"] = seed
-        result["metrics"]["balanced_accuracy"] = chance.uniform(0.5, 1)
+        result["metrics"]["balanced_accuracy"] = rng.uniform(0.5, 1)
         (copy / "config.yaml").write_text(yaml.dump(config, Dumper=yaml.CSafeDumper))
         (copy / "result.json").write_text(json.dumps(result))
     shutil.rmtree(original)

@@ -21,21 +21,21 @@ MACHINE = [f"data.rpm={RPM}", "data.orders=6206", "trainer.enable_progress_bar=f
 PROGRAM = Path(sys.executable).with_name("spallbench")
 
 
-def record(file: Path, seconds: float, impact_hz: float, chance: np.random.Generator) -> None:
+def record(file: Path, seconds: float, impact_hz: float, rng: np.random.Generator) -> None:
     moments = np.arange(int(seconds * FS)) / FS
     ringing = np.sin(2 * np.pi * 4100 * moments) * np.exp(-900 * (moments % (1 / impact_hz)))
     file.parent.mkdir(parents=True, exist_ok=True)
-    wavfile.write(file, FS, (2 * ringing + chance.normal(size=len(moments))).astype(np.float32))
+    wavfile.write(file, FS, (2 * ringing + rng.normal(size=len(moments))).astype(np.float32))
 
 
 def write_folders(scale: int) -> None:
-    chance = np.random.default_rng(scale)
+    rng = np.random.default_rng(scale)
     for label, impact_hz in {"healthy": 1e-3, "inner": 133, "outer": 89, "ball": 121}.items():
         for number in range(scale):
-            record(Path(f"classes{scale}", label, f"{number}.wav"), 12, impact_hz, chance)
+            record(Path(f"classes{scale}", label, f"{number}.wav"), 12, impact_hz, rng)
     for number in range(100 * scale):
         record(
-            Path(f"run{scale}", f"{number}.wav"), 0.5, 89 if number > 80 * scale else 1e-3, chance
+            Path(f"run{scale}", f"{number}.wav"), 0.5, 89 if number > 80 * scale else 1e-3, rng
         )
 
 

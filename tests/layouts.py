@@ -9,10 +9,10 @@ CWRU_PAIR = ["data=cwru", "data.classes=[inner_0.007,ball_0.007]"]
 
 def write_cwru(path, number, samples=None):
     """One file as CWRU writes them; returns its drive-end samples."""
-    chance = np.random.default_rng(number)
-    samples = chance.standard_normal(24_000) if samples is None else np.asarray(samples)
+    rng = np.random.default_rng(number)
+    samples = rng.standard_normal(24_000) if samples is None else np.asarray(samples)
     path.parent.mkdir(parents=True, exist_ok=True)
-    fan_end = chance.standard_normal((len(samples), 1))
+    fan_end = rng.standard_normal((len(samples), 1))
     savemat(path, {f"X{number:03}_DE_time": samples[:, None], f"X{number:03}_FE_time": fan_end})
     return samples
 
@@ -50,11 +50,11 @@ PHM_COLUMNS = {
 def write_phm_sample(folder, release, seed, rows=6000, condition="20Hz_0kN", tone=0.0):
     """The four files of one recording. Column CH<n> has the mean n."""
     folder.mkdir(parents=True)
-    chance = np.random.default_rng(seed)
+    rng = np.random.default_rng(seed)
     wave = 0.5 * np.sin(tone * np.arange(rows))
     for group, (first, last) in PHM_COLUMNS[release].items():
         table = {
-            f"CH{n}": n + wave + 0.1 * chance.standard_normal(rows) for n in range(first, last + 1)
+            f"CH{n}": n + wave + 0.1 * rng.standard_normal(rows) for n in range(first, last + 1)
         }
         suffix = f"_{folder.parent.name}_{condition}" if release == "bjtu" else ""
         pl.DataFrame(table).write_csv(folder / f"data_{group}{suffix}.csv", float_precision=5)
@@ -70,12 +70,12 @@ def write_phm(root, release, states=PHM_STATES):
 def write_xjtu(root, runs, numbers=range(1, 13)):
     """The horizontal mean of a file is its number, and the vertical one the negative of it."""
     conditions = {"1": "35Hz12kN", "2": "37.5Hz11kN", "3": "40Hz10kN"}
-    chance = np.random.default_rng(0)
+    rng = np.random.default_rng(0)
     for run in runs:
         folder = root / conditions[run[0]] / f"Bearing{run}"
         folder.mkdir(parents=True)
         for number in numbers:
-            samples = 0.1 * chance.standard_normal((300, 2)) + [number, -number]
+            samples = 0.1 * rng.standard_normal((300, 2)) + [number, -number]
             header = "Horizontal_vibration_signals,Vertical_vibration_signals"
             np.savetxt(folder / f"{number}.csv", samples, "%.6f", ",", "\r\n", header, comments="")
     return ["data=xjtu", f"data.root={root}"]
@@ -83,11 +83,11 @@ def write_xjtu(root, runs, numbers=range(1, 13)):
 
 def write_jnu(root, suffix="_2"):
     root.mkdir(parents=True, exist_ok=True)
-    chance = np.random.default_rng(0)
+    rng = np.random.default_rng(0)
     for name in ("n{}_3", "ib{}", "ob{}", "tb{}"):
         for rpm in (600, 800, 1000):
             np.savetxt(
-                root / f"{name.format(rpm)}{suffix}.csv", chance.standard_normal(500), "%.4f"
+                root / f"{name.format(rpm)}{suffix}.csv", rng.standard_normal(500), "%.4f"
             )
     return ["data=jnu", f"data.root={root}"]
 
@@ -110,12 +110,12 @@ IMS_SNAPSHOTS = {
 
 def write_ims(root):
     """The mean of a column is its number."""
-    chance = np.random.default_rng(0)
+    rng = np.random.default_rng(0)
     for folder, names in IMS_SNAPSHOTS.items():
         (root / folder).mkdir(parents=True)
         width = 8 if folder == "1st_test" else 4
         for n, name in enumerate(names):
-            samples = 0.1 * chance.standard_normal((300, width)) + np.arange(1, width + 1)
+            samples = 0.1 * rng.standard_normal((300, width)) + np.arange(1, width + 1)
             np.savetxt(root / folder / name, samples, "%.3f", "\t", "\r\n" if n % 2 else "\n")
     return ["data=ims", f"data.root={root}"]
 

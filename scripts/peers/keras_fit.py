@@ -46,12 +46,12 @@ def speed(
     assert sum(np.prod(weight.shape) for weight in network.trainable_weights) == parameters
     loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
     network.compile("adam", loss, jit_compile=xla)
-    chance = np.random.default_rng(0)
+    rng = np.random.default_rng(0)
 
     def windows(count: int) -> tuple[np.ndarray, np.ndarray]:
         count = max(count // batch, 1) * batch
-        signals = chance.standard_normal((count, *network.input_shape[1:]), np.float32)
-        return signals, chance.integers(classes, size=count)
+        signals = rng.standard_normal((count, *network.input_shape[1:]), np.float32)
+        return signals, rng.integers(classes, size=count)
 
     training, validation, marks = windows(train), windows(val), []
     network.fit(*windows(4 * batch), batch, validation_data=windows(batch), verbose=0)

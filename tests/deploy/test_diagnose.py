@@ -50,11 +50,11 @@ def test_other_rates_speeds_and_bearings(fs, rpm, name):
 
 @pytest.mark.parametrize("part", PARTS)
 def test_noise_silence_tones_and_short_recordings_give_no_fault(part):
-    chance = np.random.default_rng(PARTS.index(part))
-    noise, hz = chance.standard_normal(len(TIME)), 25 * SKF_6205.impact_order(part)
+    rng = np.random.default_rng(PARTS.index(part))
+    noise, hz = rng.standard_normal(len(TIME)), 25 * SKF_6205.impact_order(part)
     tone, high, higher = (np.sin(2 * np.pi * f * TIME) for f in (hz, 3000, 3000 + hz))
     hum = sum(np.sin(np.pi * k * hz * TIME) / k for k in range(1, 20, 2)) + 0.03 * noise
-    noisy = [noise, noise[:8000], np.cumsum(noise), chance.standard_cauchy(len(TIME))]
+    noisy = [noise, noise[:8000], np.cumsum(noise), rng.standard_cauchy(len(TIME))]
     for samples in [
         *noisy,
         noise * (TIME < 1),

@@ -150,17 +150,17 @@ def test_export_says_what_it_needs(job, run_export, tmp_path):
 
 
 def test_the_temperature_undoes_overconfidence_and_stays_finite_without_errors():
-    chance = np.random.default_rng(0)
-    logits = 2 * chance.standard_normal((5000, 4))
-    labels = (logits + chance.gumbel(size=logits.shape)).argmax(axis=1)  # draws from the softmax
+    rng = np.random.default_rng(0)
+    logits = 2 * rng.standard_normal((5000, 4))
+    labels = (logits + rng.gumbel(size=logits.shape)).argmax(axis=1)  # draws from the softmax
     assert fitted_temperature(3 * logits, labels) == pytest.approx(3, rel=0.05)
     temperature = fitted_temperature(np.array([[1.0, 0]] * 98), np.zeros(98, int))
     assert special.expit(1 / temperature) == pytest.approx(0.99, abs=1e-4)
 
 
 def test_the_distance_is_mahalanobis():
-    chance = np.random.default_rng(0)
-    points = chance.standard_normal((4000, 2)) @ [[2, 1], [0, 1]]
+    rng = np.random.default_rng(0)
+    points = rng.standard_normal((4000, 2)) @ [[2, 1], [0, 1]]
     labels, inverse = np.zeros(len(points), int), np.linalg.inv(np.cov(points.T))
     oracle = np.array([mahalanobis(point, points.mean(axis=0), inverse) for point in points])
     own = Cloud.around(points, labels).distances(points, labels)

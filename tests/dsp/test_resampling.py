@@ -22,10 +22,10 @@ def test_nothing_above_the_stop_edge_survives_or_aliases(hz):
 
 
 def test_the_spectrum_does_not_reveal_the_original_rate():
-    chance = np.random.default_rng(0)
+    rng = np.random.default_rng(0)
     spectra = []
     for fs in (12_000, 48_000):
-        white = np.sqrt(fs) * chance.standard_normal(30 * fs)
+        white = np.sqrt(fs) * rng.standard_normal(30 * fs)
         hz, density = welch(to_common_rate(white, fs, 12_000), 12_000, nperseg=512)
         spectra.append(10 * np.log10(density[(hz > 50) & (hz < 5350)]))
     assert np.abs(spectra[0] - spectra[1]).max() < 1

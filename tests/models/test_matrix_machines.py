@@ -29,10 +29,10 @@ seeds = pytest.mark.parametrize("seed", range(3))
 
 
 def problem(seed=0, count=30, classes=2, shape=(5, 4), apart=0.3):
-    chance = np.random.default_rng(seed)
+    rng = np.random.default_rng(seed)
     labels = np.arange(count) % classes
-    centres = apart * chance.standard_normal((classes, *shape))
-    return chance.standard_normal((count, *shape)) + centres[labels], labels
+    centres = apart * rng.standard_normal((classes, *shape))
+    return rng.standard_normal((count, *shape)) + centres[labels], labels
 
 
 def assert_optimal(objective, *ours):

@@ -27,14 +27,14 @@ def test_the_units_add_up_to_the_reported_score(job, split, kind, count):
 
 
 def test_the_interval_is_scipys_bootstrap_over_units():
-    chance = np.random.default_rng(0)
-    weight, accuracy = chance.uniform(1, 3, 30), chance.uniform(0.3, 1, 30)
+    rng = np.random.default_rng(0)
+    weight, accuracy = rng.uniform(1, 3, 30), rng.uniform(0.3, 1, 30)
     expected = stats.bootstrap(
         (weight, accuracy),
         lambda w, a, axis: (w * a).sum(axis) / w.sum(axis),
         paired=True,
         method="percentile",
-        rng=chance,
+        rng=rng,
     ).confidence_interval
     assert interval(Units("", [""] * 30, weight, accuracy)) == pytest.approx(expected, abs=0.005)
 

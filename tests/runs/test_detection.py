@@ -24,10 +24,10 @@ def defaults(tmp_path):
 @pytest.fixture
 def folder(tmp_path):
     """100 snapshots of noise, which doubles from number 81."""
-    root, chance = tmp_path / "pump", np.random.default_rng(0)
+    root, rng = tmp_path / "pump", np.random.default_rng(0)
     root.mkdir()
     for number in range(1, 101):
-        np.save(root / f"acc_{number}.npy", (1 + (number > 80)) * chance.standard_normal(2000))
+        np.save(root / f"acc_{number}.npy", (1 + (number > 80)) * rng.standard_normal(2000))
     return ["model=rms", "data=folder", f"data.root={root}", "data.fs=6000", "data.rpm=1800"]
 
 
@@ -88,18 +88,18 @@ def test_dead_test_snapshots_move_no_fraction_and_a_mostly_idle_machine_is_watch
 
 
 def test_odd_snapshots_are_named_and_never_shape_the_others(job, folder, tmp_path):
-    task, root, chance = (
+    task, root, rng = (
         [*folder, "split.healthy_until=60"],
         tmp_path / "pump",
         np.random.default_rng(1),
     )
-    np.save(root / "acc_7.npy", chance.standard_normal(100))
+    np.save(root / "acc_7.npy", rng.standard_normal(100))
     with pytest.raises(InputError, match=r"acc_7\.npy has 100 samples"):
         job(*task)
     for number in range(1, 101):
         np.save(
             root / f"acc_{number}.npy",
-            chance.standard_normal((500, 2)) * [1, 1e-3 ** (number > 80)],
+            rng.standard_normal((500, 2)) * [1, 1e-3 ** (number > 80)],
         )
     with pytest.raises(InputError, match=r"In acc_81\.npy, channel 2 of data\.channels is dead"):
         job(*task, "data.channels=[1,2]")

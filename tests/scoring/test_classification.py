@@ -16,11 +16,11 @@ from spallbench.tasks.classification.scoring import (
 
 @given(st.integers(2, 7), st.integers(0, 3), st.integers(0, 1000), st.booleans())
 def test_scores_equal_scikit_learns_also_with_absent_classes(present, absent, seed, ties):
-    chance = np.random.default_rng(seed)
+    rng = np.random.default_rng(seed)
     classes = present + absent
-    used = np.sort(chance.permutation(classes)[:present])
-    labels = np.concatenate([used, chance.choice(used, 60, p=chance.dirichlet(np.ones(present)))])
-    scores = chance.dirichlet(np.ones(classes), len(labels)) + 0.2 * np.eye(classes)[labels]
+    used = np.sort(rng.permutation(classes)[:present])
+    labels = np.concatenate([used, rng.choice(used, 60, p=rng.dirichlet(np.ones(present)))])
+    scores = rng.dirichlet(np.ones(classes), len(labels)) + 0.2 * np.eye(classes)[labels]
     scores = (scores / 1.2).round(1 if ties else 12)
     predicted = scores.argmax(axis=1)
 
@@ -50,8 +50,8 @@ def test_scores_equal_scikit_learns_also_with_absent_classes(present, absent, se
 
 def test_part_detection_equals_scikit_learns_multilabel_scores():
     parts = [set(), {"inner"}, {"outer"}, {"inner", "outer"}, {"ball", "inner"}]
-    chance = np.random.default_rng(0)
-    labels, scores = chance.integers(5, size=200), chance.random((200, 5))
+    rng = np.random.default_rng(0)
+    labels, scores = rng.integers(5, size=200), rng.random((200, 5))
     indicators = np.array([[name in own for name in ("ball", "inner", "outer")] for own in parts])
     expected = metrics.precision_recall_fscore_support(
         indicators[labels], indicators[scores.argmax(1)]

@@ -72,7 +72,7 @@ class Catalog:
         return self.recordings["fs"][0]
 
     @property
-    def is_run(self) -> bool:
+    def run_to_failure(self) -> bool:
         return self.life_marks is not None
 
     @cached_property

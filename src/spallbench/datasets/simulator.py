@@ -39,16 +39,16 @@ def simulate(
     strength = recording.impact_strength or 1 + 4 * severity
     vectors = []
     for channel in channels:
-        sensor, chance = sensors[channel], generator(recording.name, channel)
+        sensor, rng = sensors[channel], generator(recording.name, channel)
         # Rolling contact excites the resonances of a healthy bearing too.
-        excitation = 0.5 * chance.standard_normal(length)
+        excitation = 0.5 * rng.standard_normal(length)
         for fault, train in impacts.items():
             gain = 1.0 if fault.location == sensor.location else _FAR_SENSOR_GAIN
             excitation += strength * gain * train
         structure = generator(recording.bearing, channel)
         vibration = _ring(excitation, structure)
-        vibration += _shaft_harmonics(shaft_hz * sensor.speed_ratio / fs, length, structure, chance)
-        vibration += _coloured_noise(length, chance)
+        vibration += _shaft_harmonics(shaft_hz * sensor.speed_ratio / fs, length, structure, rng)
+        vibration += _coloured_noise(length, rng)
         vectors.append(0.1 * vibration)
     return vectors
 
@@ -59,7 +59,7 @@ def _impacts(
     motor_hz: float,
     fs: float,
     length: int,
-    chance: np.random.Generator,
+    rng: np.random.Generator,
 ) -> np.ndarray:
     """An impulse train of about unit power."""
     sensor = next((s for s in sensors.values() if s.location == fault.location), Sensor())
@@ -67,11 +67,11 @@ def _impacts(
     turns_per_sample = motor_hz * sensor.speed_ratio / fs
     period = 1 / (orders.impact_order(fault.part) * turns_per_sample)
     count = int(1.1 * length / period) + 2
-    times = period * (np.cumsum(1 + _SLIP * chance.standard_normal(count)) - chance.uniform())
+    times = period * (np.cumsum(1 + _SLIP * rng.standard_normal(count)) - rng.uniform())
     times = times[(times >= 0) & (times < length)]
-    amplitudes = np.sqrt(period) * chance.lognormal(sigma=0.2, size=len(times))
+    amplitudes = np.sqrt(period) * rng.lognormal(sigma=0.2, size=len(times))
     if order := orders.load_zone_order(fault.part):
-        turns = order * turns_per_sample * times + chance.uniform()
+        turns = order * turns_per_sample * times + rng.uniform()
         amplitudes *= 1 + 0.7 * np.cos(2 * np.pi * turns)
     return np.bincount(times.astype(int), amplitudes, minlength=length)
 
@@ -93,17 +93,17 @@ def _shaft_harmonics(
     turns_per_sample: float,
     length: int,
     structure: np.random.Generator,
-    chance: np.random.Generator,
+    rng: np.random.Generator,
 ) -> np.ndarray:
     angle = 2 * np.pi * turns_per_sample * np.arange(length)
     total = np.zeros(length)
     for harmonic in range(1, _SHAFT_HARMONICS + 1):
         amplitude = structure.uniform(0.2, 0.8) / harmonic
-        total += amplitude * np.sin(harmonic * angle + chance.uniform(0, 2 * np.pi))
+        total += amplitude * np.sin(harmonic * angle + rng.uniform(0, 2 * np.pi))
     return total
 
 
-def _coloured_noise(length: int, chance: np.random.Generator) -> np.ndarray:
+def _coloured_noise(length: int, rng: np.random.Generator) -> np.ndarray:
     from scipy import signal
 
-    return 0.4 * signal.lfilter([1.0], [1.0, -0.6], chance.standard_normal(length))
+    return 0.4 * signal.lfilter([1.0], [1.0, -0.6], rng.standard_normal(length))

@@ -65,7 +65,7 @@ class LifeSplit(Splitter):
             healthy = sizes.filter(pl.col("role") != "test")["size"].to_numpy()
             if not healthy.size:  # `split` says so
                 longest.append(sizes["size"].to_numpy().min())
-            elif catalog.is_run:
+            elif catalog.run_to_failure:
                 # Where lengths vary, later snapshots may be a little shorter still. One that is
                 # far shorter is an error, and must not cut all the others into pieces.
                 longest.append(max(healthy.min() - np.ptp(healthy), 0.9 * np.median(healthy)))
@@ -80,12 +80,12 @@ class LifeSplit(Splitter):
         for fold, stretches in enumerate(self._folds(catalog)):
             spans.append(as_spans(stretches, fold).with_columns(stretches["state"]))
             _require_enough(
-                in_samples(spans[-1], catalog), window.length, catalog.is_run, self.val_ratio
+                in_samples(spans[-1], catalog), window.length, catalog.run_to_failure, self.val_ratio
             )
         return pl.concat(spans)
 
     def _folds(self, catalog: Catalog) -> list[pl.DataFrame]:
-        cut = self._between_snapshots if catalog.is_run else self._within_recordings
+        cut = self._between_snapshots if catalog.run_to_failure else self._within_recordings
         used = (
             g.filter(~pl.col("state").is_in([states.DEAD, states.UNMATCHED]))
             for g in self.groups(catalog)
@@ -120,19 +120,19 @@ class LifeSplit(Splitter):
         )
 
 
-def _require_enough(stretches: pl.DataFrame, window: int, is_run: bool, val_ratio: float) -> None:
+def _require_enough(stretches: pl.DataFrame, window: int, run_to_failure: bool, val_ratio: float) -> None:
     """A snapshot gives one score, however many windows it holds."""
-    windows = ((pl.col("end") - pl.col("first")) // window).clip(0, 1 if is_run else None)
-    name = stretches["bearing" if is_run else "condition"][0] or "this data"
+    windows = ((pl.col("end") - pl.col("first")) // window).clip(0, 1 if run_to_failure else None)
+    name = stretches["bearing" if run_to_failure else "condition"][0] or "this data"
     remedy = (
         f"The healthy start needs {MIN_CALIBRATION_SCORES / val_ratio:.0f} snapshots, and the "
         "test one. Move split.healthy_until, or change split.val_ratio."
-        if is_run
+        if run_to_failure
         else "Provide more healthy running, lower model.window, or change split.val_ratio."
     )
     for role, purpose, least in (
         ("val", "calibration scores", MIN_CALIBRATION_SCORES),
-        ("train", "training " + ("snapshots" if is_run else "windows"), MIN_TRAINING_WINDOWS),
+        ("train", "training " + ("snapshots" if run_to_failure else "windows"), MIN_TRAINING_WINDOWS),
         ("test", "test scores", 1),
     ):
         if (count := stretches.filter(role=role).select(windows.sum()).item()) < least:

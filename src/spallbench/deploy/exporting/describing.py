@@ -22,6 +22,7 @@ def describe(finished: FinishedFold, windows: WindowDataModule, form: Portable) 
     rows = np.unique(training.row)
     signals = catalog.signals[(rows[:, None] * count + np.arange(count)).ravel()]
     shaft_hz = signals["shaft_hz"].to_numpy().reshape(-1, count)
+    one_speed = np.ptp(shaft_hz[:, 0]) == 0
     is_detector = isinstance(model, DetectorSettings)
     return Manifest(
         task="detection" if is_detector else "classes",
@@ -33,19 +34,21 @@ def describe(finished: FinishedFold, windows: WindowDataModule, form: Portable) 
         fs=fs,
         window=windows.window,
         revolutions=windows.window / fs * shaft_hz.min() if form.input.kind == "orders" else None,
-        rpm=60 * shaft_hz[0, 0] if np.ptp(shaft_hz[:, 0]) == 0 else None,
+        rpm=60 * shaft_hz[0, 0] if one_speed else None,
         channels=[
             _channel(
                 signals.gather_every(count, n),
                 np.median(shaft_hz[:, n] / shaft_hz[:, 0]),
-                profile_of(catalog, training, windows.window, n),
+                profile_of(
+                    catalog, training, windows.window, n, shaft_hz[0, n] if one_speed else None
+                ),
             )
             for n in range(count)
         ],
         scaling=model.scaling if isinstance(model, EstimatorSettings) else "none",
         input=form.input,
         head=form.head,
-        alarm=_alarm(finished, catalog.is_run),
+        alarm=_alarm(finished, catalog.run_to_failure),
         origin=_origin(finished),
     )
 
@@ -68,11 +71,11 @@ def _channel(signals: pl.DataFrame, speed_ratio: float, profile: Profile) -> Cha
     )
 
 
-def _alarm(finished: FinishedFold, is_run: bool) -> Alarm | None:
+def _alarm(finished: FinishedFold, run_to_failure: bool) -> Alarm | None:
     model = finished.settings.model
     if not isinstance(model, DetectorSettings):
         return None
-    consecutive = None if is_run else model.alarm.consecutive
+    consecutive = None if run_to_failure else model.alarm.consecutive
     return Alarm(threshold=finished.record["threshold"], consecutive=consecutive)
 
 

@@ -72,13 +72,13 @@ class OrderNet(ClassifierMixin, ArrayEstimator):
 
 def fit_perceptrons(X: np.ndarray, y: np.ndarray, alpha: float, seed: int | None) -> Perceptrons:
     """`y` is a class for each sample, or a column of 0 and 1 for each part. `alpha` is L2."""
-    scaler, chance = StandardScaler(), np.random.RandomState(seed)
+    scaler, rng = StandardScaler(), np.random.RandomState(seed)
     rows = scaler.fit_transform(X.reshape(len(X), -1).astype(np.float64))
     options = {"alpha": alpha, "learning_rate_init": 2e-3, "max_iter": _EPOCHS}
     # The epochs are a fixed budget.
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         nets = [
-            MLPClassifier([_HIDDEN], random_state=chance, **options).fit(rows, y)
+            MLPClassifier([_HIDDEN], random_state=rng, **options).fit(rows, y)
             for _ in range(_MEMBERS)
         ]
     return Perceptrons(

@@ -17,15 +17,15 @@ from spallbench.tasks.task import Scored, Tested
 def score_detector(tested: Tested, rule: AlarmSettings) -> Scored:
     """The threshold comes from the calibration windows, and then judges the test windows."""
     data, name = tested.data, tested.module.network.failing_part
-    is_run = data.catalog.is_run
+    run_to_failure = data.catalog.run_to_failure
     test = _rows(tested, data.test, "test", tested.outputs)
     calibration = _rows(tested, data.val, "val", tested.predict(data.val_dataloader()))
     calibration = calibration.with_columns(role=pl.lit("calibration"))
-    timeline, threshold = judge(pl.concat([calibration, test]), rule, is_run)
+    timeline, threshold = judge(pl.concat([calibration, test]), rule, run_to_failure)
     count = timeline.filter(role="calibration").height
     record = {
-        "group": test["bearing" if is_run else "condition"][0],
-        "metrics": metrics_of(timeline, is_run, rule.consecutive, name),
+        "group": test["bearing" if run_to_failure else "condition"][0],
+        "metrics": metrics_of(timeline, run_to_failure, rule.consecutive, name),
         "threshold": threshold,
         "false_alarm_bound": max(rule.false_alarm_rate, 1 / (count + 1)),
         "spans": {
@@ -33,7 +33,7 @@ def score_detector(tested: Tested, rule: AlarmSettings) -> Scored:
             "calibration": extent(timeline.filter(role="calibration")),
             **spans_of(timeline),
         },
-        "recordings": None if is_run else verdicts_of(timeline, name),
+        "recordings": None if run_to_failure else verdicts_of(timeline, name),
     }
     scores = tested.outputs.max(axis=1, keepdims=True)
     predicted = pl.Series(np.where(scores[:, 0] > threshold, "faulty", "healthy"))
@@ -67,7 +67,7 @@ def _rows(tested: Tested, windows: Windows, role: str, evidence: np.ndarray) -> 
 
 def _figures(tested: Tested, timeline: pl.DataFrame, record: dict[str, Any]) -> dict[str, bytes]:
     title = ", ".join(filter(None, [tested.caption.title, record["group"]]))
-    draw = draw_run if tested.data.catalog.is_run else draw_recordings
+    draw = draw_run if tested.data.catalog.run_to_failure else draw_recordings
     figures = {"timeline": draw(timeline, record["threshold"], title)}
     test = timeline.filter(role="test")
     shown = [test.row(0, named=True), test.row(test["score"].arg_max() or 0, named=True)]

@@ -13,12 +13,12 @@ from spallbench.splits.life_states import FAULTY, HEALTHY, LATE
 NamePart = Callable[[np.ndarray], str | None]
 
 
-def judge(windows: pl.DataFrame, rule: AlarmSettings, is_run: bool) -> tuple[pl.DataFrame, float]:
+def judge(windows: pl.DataFrame, rule: AlarmSettings, run_to_failure: bool) -> tuple[pl.DataFrame, float]:
     """The timeline and threshold, from windows in order with their `role`, `state` and `evidence`.
 
     The timeline has a row for each decision: a snapshot of a run, and otherwise a window.
     """
-    if is_run:
+    if run_to_failure:
         kinds = range(len(windows["evidence"][0]))
         windows = windows.group_by("recording", maintain_order=True).agg(
             pl.exclude("evidence").first(),
@@ -32,7 +32,7 @@ def judge(windows: pl.DataFrame, rule: AlarmSettings, is_run: bool) -> tuple[pl.
     )
     # Flags count as in a row along a run, but otherwise only within one recording.
     stretches = (
-        [timeline] if is_run else timeline.partition_by("role", "recording", maintain_order=True)
+        [timeline] if run_to_failure else timeline.partition_by("role", "recording", maintain_order=True)
     )
     return pl.concat(
         part.with_columns(alarm=pl.Series(alarms(part["flagged"].to_numpy(), rule.consecutive)))
@@ -41,7 +41,7 @@ def judge(windows: pl.DataFrame, rule: AlarmSettings, is_run: bool) -> tuple[pl.
 
 
 def metrics_of(
-    timeline: pl.DataFrame, is_run: bool, consecutive: int, name: NamePart
+    timeline: pl.DataFrame, run_to_failure: bool, consecutive: int, name: NamePart
 ) -> dict[str, Any]:
     tested = timeline.filter(role="test")
     known = tested.filter(pl.col("state").is_in([HEALTHY, FAULTY]))
@@ -50,7 +50,7 @@ def metrics_of(
     # An alarm that goes on counts once.
     begun = (pl.col("alarm") & ~pl.col("alarm").shift(fill_value=False)).filter(state=HEALTHY)
     metrics["false_alarms"] = None if faulty.all() else tested.select(begun.sum()).item()
-    return metrics | _first_alarm(tested if is_run else tested.clear(), consecutive, name)
+    return metrics | _first_alarm(tested if run_to_failure else tested.clear(), consecutive, name)
 
 
 def spans_of(timeline: pl.DataFrame) -> dict[str, Any]:

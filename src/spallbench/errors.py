@@ -1,6 +1,8 @@
 """The error that users can mend, and phrases for its messages."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from difflib import get_close_matches
 from pathlib import Path
 
@@ -24,6 +26,19 @@ class NoSuchChannel(InputError):
 
 class Declined(InputError):
     """The data cannot support the protocol. The job is recorded as skipped, with this reason."""
+
+
+@contextmanager
+def reworded(words: Mapping[str, str]) -> Iterator[None]:
+    """Replaces these words in any `InputError` inside, so that it names its caller's arguments."""
+    try:
+        yield
+    except InputError as error:
+        if words:
+            names = "|".join(map(re.escape, sorted(words, key=len, reverse=True)))
+            pattern = rf"(?<![\w./-])(?:{names})(?:(?<=\W)|(?!\w))"
+            error.args = (re.sub(pattern, lambda match: words[match[0]], str(error)),)
+        raise
 
 
 def unreadable(path: Path) -> InputError:

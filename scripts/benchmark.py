@@ -17,7 +17,7 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
-from spallbench.store.folder import StoredStoredRun, read_run
+from spallbench.store.folder import StoredRun, read_run
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 PEERS = REPOSITORY / "scripts" / "peers"

@@ -18,19 +18,18 @@ import polars as pl
 import torch
 
 from spallbench.composing import compose_settings
+from spallbench.datamodule.windows import WindowDataModule
 from spallbench.datasets.reader import Fault, Recording, Sensor
 from spallbench.datasets.simulator import simulate
 from spallbench.deploy.bundles.predictor import Predictor
 from spallbench.deploy.exporting.export import export, seconds_for
 from spallbench.deploy.exporting.options import Compression
 from spallbench.dsp.kinematics import SKF_6205
-from spallbench.tasks.classification.estimator import kinematics_of
 from spallbench.runs.families import restored_module
-from spallbench.store.finished import FinishedFold, open_fold, open_run
 from spallbench.runs.job import run_job
 from spallbench.runs.memory import keep_freed_memory
 from spallbench.runs.preparation import prepare_again
-from spallbench.datamodule.windows import WindowDataModule
+from spallbench.store.finished import FinishedFold, open_fold, open_run
 
 ROUNDS = 5
 RECORDINGS = [
@@ -75,7 +74,7 @@ def time_export(finished: FinishedFold) -> None:
         )
     for size in (1, 64):
         batch = windows.test_batch(list(range(size)))
-        kinematics = kinematics_of(batch, prepared.catalog.fs)
+        kinematics = batch.kinematics
         calls = {"eager": partial(torch.inference_mode()(network), batch.signal)} | {
             name: partial(Predictor(own.bundle, threads), batch.signal.numpy(), kinematics)
             for name, own in exports.items()

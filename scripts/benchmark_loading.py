@@ -19,11 +19,11 @@ from statistics import median
 import numpy as np
 import polars as pl
 
+from spallbench.building import build
 from spallbench.composing import compose_settings
 from spallbench.datasets.loading import load, load_catalog
 from spallbench.datasets.locations import data_home
 from spallbench.datasets.selection import select
-from spallbench.building import build
 
 STATES = [
     *(f"M0_G0_LA{code}_RA0" for code in ("0", "1", "2", "3", "4", "1+LA2+LA3+LA4")),

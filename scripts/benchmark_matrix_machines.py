@@ -17,15 +17,15 @@ from unittest.mock import patch
 import numpy as np
 
 import convex_problems as convex
+from spallbench.building import build
 from spallbench.composing import compose_settings
+from spallbench.datamodule.windows import WindowDataModule
 from spallbench.datasets.loading import load_catalog
 from spallbench.models.features import MatrixScaler, SymplecticTransform
 from spallbench.models.matrix_machines import IDSMM, SMM
 from spallbench.models.matrix_machines.plane import PlaneProblem
-from spallbench.building import build
 from spallbench.splits.by_time import TimeSplit
 from spallbench.splits.spans import WindowSpec
-from spallbench.datamodule.windows import WindowDataModule
 
 SAME_OBJECTIVE = 1e-4  # relative to the lowest that any contender reaches
 QP_SOLVERS = {"Clarabel": {}, "OSQP": {"solver": "OSQP"}, "SCS": {"solver": "SCS"}}

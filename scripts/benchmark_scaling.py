@@ -34,9 +34,7 @@ def write_folders(scale: int) -> None:
         for number in range(scale):
             record(Path(f"classes{scale}", label, f"{number}.wav"), 12, impact_hz, rng)
     for number in range(100 * scale):
-        record(
-            Path(f"run{scale}", f"{number}.wav"), 0.5, 89 if number > 80 * scale else 1e-3, rng
-        )
+        record(Path(f"run{scale}", f"{number}.wav"), 0.5, 89 if number > 80 * scale else 1e-3, rng)
 
 
 def task(model: str, scale: int) -> list[str]:

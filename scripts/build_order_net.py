@@ -9,11 +9,11 @@ from pathlib import Path
 import numpy as np
 from rich.progress import track
 
-from spallbench.datasets.random_machines import random_machine
 from spallbench.deploy.exporting.calibration import fitted_temperature
 from spallbench.dsp.order_evidence import order_evidence
 from spallbench.models.orders.order_net import fit_perceptrons
 from spallbench.models.orders.perceptrons import ANSWERS, PRETRAINED, Perceptrons
+from spallbench.models.orders.random_machines import random_machine
 from spallbench.storage import replacing
 
 VALIDATION_SHARE = 0.15
@@ -23,7 +23,9 @@ def simulated(count: int) -> tuple[np.ndarray, np.ndarray]:
     features, labels = [], []
     for seed in track(range(count), "Simulating", transient=True):
         machine = random_machine(seed)
-        features.append(order_evidence(machine.samples, machine.turn, machine.orders).features)
+        features.append(
+            order_evidence(machine.samples, machine.samples_per_rev, machine.orders).features
+        )
         labels.append([name in (machine.faults or ("healthy",)) for name in ANSWERS])
     return np.array(features), np.array(labels)
 
@@ -35,7 +37,7 @@ def fitted(features: np.ndarray, labels: np.ndarray) -> Perceptrons:
     temperature = fitted_temperature(np.outer(logits, [0, 1]), truth.ravel().astype(int))
     print(f"On {len(truth):,} other simulated machines, at a temperature of {temperature:.2f}:")
     for name, said, true in zip(ANSWERS, logits.T > 0, truth.T, strict=True):
-        precision, recall = (np.sum(said & true) / max(own.sum(), 1) for own in (said, true))
+        precision, recall = (np.sum(said & true) / max(flags.sum(), 1) for flags in (said, true))
         print(f"  {name:8} precision {precision:.1%}, recall {recall:.1%}")
     return net.followed_by(np.eye(len(ANSWERS)) / temperature, np.zeros(len(ANSWERS)))
 

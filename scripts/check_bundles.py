@@ -8,8 +8,8 @@ from tempfile import TemporaryDirectory
 from spallbench.composing import compose_settings
 from spallbench.deploy.exporting.export import export
 from spallbench.errors import InputError
-from spallbench.store.finished import open_fold
 from spallbench.runs.job import run_job
+from spallbench.store.finished import open_fold
 
 MODELS = sorted(
     entry.name.removesuffix(".yaml")

@@ -11,14 +11,14 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from spallbench.composing import compose_settings
-from spallbench.deploy.bundles.familiarity import opinions
+from spallbench.datamodule.windows import WindowDataModule
+from spallbench.deploy.bundles.out_of_distribution import assess
 from spallbench.deploy.bundles.predictor import Predictor
 from spallbench.deploy.exporting.calibration import observe
 from spallbench.deploy.exporting.export import export
-from spallbench.store.finished import open_fold
 from spallbench.runs.job import run_job
 from spallbench.runs.preparation import prepare
-from spallbench.datamodule.windows import WindowDataModule
+from spallbench.store.finished import open_fold
 
 
 def measure(overrides: list[str], left_out: str) -> dict[str, tuple[float, float, float]]:
@@ -30,11 +30,13 @@ def measure(overrides: list[str], left_out: str) -> dict[str, tuple[float, float
     bundle = export(open_fold(run, 0, "")).bundle
     labels, calibration = windows.labels(windows.test), bundle.manifest.calibration
     test = observe(Predictor(bundle), windows.predict_dataloader(), labels)
-    held = opinions(test.scores, test.points, calibration, bundle.arrays)
+    assessed = assess(test.scores, test.points, calibration, bundle.arrays)
     unknown = ~np.isin(np.array(catalog.classes)[labels], known)
-    doubts = {"softmax": (1 - held.probabilities.max(axis=1)) / (1 - calibration.least_confidence)}
+    doubts = {
+        "softmax": (1 - assessed.probabilities.max(axis=1)) / (1 - calibration.least_confidence)
+    }
     for space, limit in calibration.distance_limits.items():
-        doubts[f"{space} distance"] = held.distances[space] / limit
+        doubts[f"{space} distance"] = assessed.ood_scores[space] / limit
     doubts["together"] = np.max(list(doubts.values()), axis=0)
     return {
         rule: (

@@ -86,9 +86,7 @@ def write_jnu(root, suffix="_2"):
     rng = np.random.default_rng(0)
     for name in ("n{}_3", "ib{}", "ob{}", "tb{}"):
         for rpm in (600, 800, 1000):
-            np.savetxt(
-                root / f"{name.format(rpm)}{suffix}.csv", rng.standard_normal(500), "%.4f"
-            )
+            np.savetxt(root / f"{name.format(rpm)}{suffix}.csv", rng.standard_normal(500), "%.4f")
     return ["data=jnu", f"data.root={root}"]
 
 

@@ -7,7 +7,7 @@ import polars as pl
 from sklearn.metrics import balanced_accuracy_score, confusion_matrix
 
 from spallbench.report.scores import METRICS
-from spallbench.store.folder import StoredStoredRun, result_header, run_folder, write_run
+from spallbench.store.folder import StoredRun, result_header, run_folder, write_run
 from spallbench.tasks.classification.scoring import class_report
 from support import settings_for
 

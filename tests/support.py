@@ -6,18 +6,21 @@ import sys
 from contextlib import redirect_stderr, redirect_stdout
 from io import StringIO
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
 import numpy as np
 import polars as pl
 
+from spallbench.building import build
 from spallbench.cli.main import main
 from spallbench.composing import compose_settings
 from spallbench.datasets.catalog import SIGNAL_SCHEMA, Catalog
 from spallbench.datasets.loading import load_catalog
-from spallbench.building import build
+from spallbench.runs.hardware import Hardware
 from spallbench.runs.preparation import prepare
-from spallbench.datamodule.windows import WindowDataModule
+from spallbench.runs.training import train
+from spallbench.tasks.task import task_of
 
 REPOSITORY = Path(__file__).parent.parent
 TINY = [
@@ -107,7 +110,17 @@ def command(*arguments):
 def windows_for(*overrides):
     """The first fold's data module, as in a job with `TINY` and these settings."""
     settings, catalog, folds, _ = prepare(settings_for(*TINY, *overrides))
-    return WindowDataModule(catalog, folds[0].spans, settings)
+    data = task_of(settings).datamodule(settings, catalog, folds[0].spans)
+    data.settings = settings
+    return data
+
+
+def fit(module, data, device="cpu", precision="32-true", **options):
+    """Trains as a job does, on what `windows_for` gave."""
+    with TemporaryDirectory() as folder:
+        return train(
+            module, data, data.settings, Hardware(device, precision), Path(folder), **options
+        )
 
 
 def predictions(run):

@@ -14,20 +14,20 @@ from plain_networks import NETWORKS
 from torch import nn
 from torch.nn import functional
 
+from spallbench.datamodule.batches import Batch
 from spallbench.models.autoencoders.autoencoder import Autoencoder
 from spallbench.models.fast.strided_conv import SideBySide, Upsampling
-from spallbench.models.networks.image_layers import WindowImage
 from spallbench.models.fast.trimmed_conv import TrimmedConv
-from spallbench.tasks.detection.module import Detection, Measuring, signals_of
+from spallbench.models.networks.image_layers import WindowImage
 from spallbench.modules.family import Phase
-from spallbench.tasks.classification.pretraining import Pretraining
 from spallbench.runs.families import build_module
-from spallbench.store.folder import read_run
 from spallbench.runs.hardware import has_bf16
 from spallbench.runs.job import fold_jobs
 from spallbench.runs.preparation import prepare
 from spallbench.settings import parse_settings
-from spallbench.datamodule.batches import Batch
+from spallbench.store.folder import read_run
+from spallbench.tasks.classification.pretraining import Pretraining
+from spallbench.tasks.detection.module import Detection, Measuring, signals_of
 
 
 def with_library_layers() -> None:

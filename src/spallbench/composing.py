@@ -2,8 +2,8 @@
 
 import shlex
 import sys
-from collections.abc import Sequence
-from contextlib import nullcontext
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
@@ -16,20 +16,41 @@ from hydra.core.config_loader import ConfigLoader
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import MissingConfigException
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import DictConfig, OmegaConf, open_dict
 
 from spallbench.errors import InputError, suggest
 from spallbench.settings import Settings, parse_settings
 
+_CONFIGS = "spallbench.conf"
+
+
+@contextmanager
+def own_hydra(config_dirs: Sequence[str | Path] = ()) -> Iterator[ConfigLoader]:
+    """Hydra with spallbench's configs and the user's folders. A host program's own is put aside."""
+    state = GlobalHydra.instance()
+    theirs, state.hydra = state.hydra, None
+    try:
+        with initialize_config_module(_CONFIGS, version_base="1.3"):
+            loader: Any = GlobalHydra.instance().config_loader()
+            for folder in (Path(folder).expanduser().resolve() for folder in config_dirs):
+                if not folder.is_dir():
+                    raise InputError(f"--config-dir {folder} is not a folder. Check the path.")
+                loader.get_search_path().append("command-line", f"file://{folder}")
+            loader.repository.initialize_sources(loader.get_search_path())
+            yield loader
+    finally:
+        GlobalHydra.instance().hydra = theirs
+
+
+def _is_running() -> bool:
+    state = GlobalHydra.instance()
+    sources = state.config_loader().get_sources() if state.is_initialized() else []
+    return any(source.path == _CONFIGS for source in sources)
+
 
 def compose_config(overrides: Sequence[str]) -> DictConfig:
     """The config for these command-line overrides, inside or outside a Hydra job."""
-    running = GlobalHydra.instance().is_initialized()
-    with (
-        nullcontext()
-        if running
-        else initialize_config_module("spallbench.conf", version_base="1.3")
-    ):
+    with nullcontext() if _is_running() else own_hydra():
         config = compose("config", list(overrides), return_hydra_config=True)
     use_config_dirs(config.hydra.runtime)
     job = OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"])
@@ -63,6 +84,21 @@ def use_config_dirs(runtime: RuntimeConf) -> None:
 
 def compose_settings(overrides: Sequence[str]) -> Settings:
     return settings_from(compose_config(overrides))
+
+
+def changed_settings(stored: dict[str, Any], overrides: Sequence[str]) -> Settings:
+    """A run's settings with some values changed. `data=` and the like replace whole sections."""
+    groups = [word for word in overrides if word.partition("=")[0] in ("data", "split", "logger")]
+    config = OmegaConf.create(stored, flags={"struct": True})
+    if groups:
+        fresh = compose_settings(groups).model_dump()
+        for section in (word.partition("=")[0] for word in groups):
+            config[section] = fresh[section]
+    values = OverridesParser.create().parse_overrides([w for w in overrides if w not in groups])
+    with open_dict(config):
+        config.refit = False
+    ConfigLoaderImpl._apply_overrides_to_config(values, config)
+    return settings_from(config)
 
 
 class GridComposer:

@@ -11,9 +11,9 @@ import pytest
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from scipy.io import wavfile
 
-from spallbench.cli.arguments import for_hydra, quoted
 from spallbench.cli.wildcards import expand_wildcards
 from spallbench.composing import compose_settings
+from spallbench.overrides import for_hydra, quoted
 from spallbench.sweeps.grid import swept_values
 from support import REPOSITORY
 

@@ -3,10 +3,10 @@ import pytest
 from scipy.stats import norm
 
 from layouts import write_noise
+from spallbench.building import build
 from spallbench.datasets.inspection import inspect
 from spallbench.datasets.overlaps import Overlap, find_overlaps
 from spallbench.datasets.selection import select
-from spallbench.building import build
 from support import settings_for
 
 

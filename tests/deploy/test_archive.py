@@ -5,16 +5,14 @@ import tracemalloc
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
-import numpy as np
 import pytest
 
 from impacts import textbook
 from spallbench import diagnose
 from spallbench.deploy.bundles.archive import packed, read_bundle
 from spallbench.deploy.bundles.predictor import Predictor
-from spallbench.dsp.kinematics import SKF_6205
+from spallbench.dsp.kinematics import SKF_6205, Kinematics
 from spallbench.errors import InputError
-from spallbench.models.orders.features import Kinematics
 
 FORMAT1 = Path(__file__).with_name("format1")
 NETWORK = FORMAT1 / "ae.spall"
@@ -23,7 +21,8 @@ NETWORK = FORMAT1 / "ae.spall"
 def scores_of(path):
     predictor = Predictor.load(path)
     window = textbook("outer", fs=12_000)[None, None, : predictor.manifest.window]
-    return predictor(window, Kinematics(np.array([[480.0]]), np.array([[SKF_6205]]))).scores[0]
+    kinematics = Kinematics.constant(1, [predictor.manifest.fs / 480], [SKF_6205])
+    return predictor(window, kinematics).scores[0]
 
 
 def rewritten(path, change):

@@ -120,15 +120,15 @@ def test_makers_are_kept_apart(name, sizes):
     ("changes", "message"),
     [
         ({"bearing": "62051"}, "not in the table"),
-        ({"bearing": "NTN 6206"}, "no 6206 by NTN, only by SKF.*--geometry"),
+        ({"bearing": "NTN 6206"}, "no 6206 by NTN, only by SKF.*with geometry= or orders="),
         ({"orders": SKF_6203}, "not several"),
-        ({"bearing": None}, "needs the bearing"),
+        ({"bearing": None}, "needs the bearing. Give bearing=6205"),
         ({"bearing": None, "orders": "bpfo=107,bpfi=162,ftf=11.9"}, "not Hz"),
         ({"bearing": None, "orders": "bpfo=3.58,bpfi=5.42,bsf=4.71"}, "twice"),
         ({"bearing": None, "orders": "bpfo=3,58"}, "Cannot read"),
         ({"bearing": None, "orders": "bpfo=3.58,bpfii=5.4"}, "Did you mean bpfi"),
         ({"bearing": None, "geometry": "balls=9,ball=39,pitch=7.9"}, "No bearing has"),
-        ({"rpm": None}, "--rpm"),
+        ({"rpm": None}, "Give it with rpm="),
         ({"rpm": float("nan")}, "above 0"),
         ({"rpm": "1500"}, "must be a number"),
         ({"recording": []}, "no samples"),
@@ -140,8 +140,9 @@ def test_makers_are_kept_apart(name, sizes):
     ],
 )
 def test_mistakes_are_explained(changes, message):
-    with pytest.raises(InputError, match=message):
+    with pytest.raises(InputError, match=message) as raised:
         diagnose(**{"recording": TIME, "fs": FS, **RIG, **changes})
+    assert " --" not in f" {raised.value}"
 
 
 def test_the_command_reads_files_and_goes_on_after_a_bad_one(run, tmp_path):

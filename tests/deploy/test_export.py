@@ -13,21 +13,21 @@ from scipy.spatial.distance import mahalanobis
 
 from impacts import textbook
 from spallbench import diagnose
+from spallbench.building import build
 from spallbench.cli import main as command
 from spallbench.datasets.inspection import raw_samples
 from spallbench.datasets.loading import load
 from spallbench.datasets.selection import select
 from spallbench.deploy.bundles.archive import packed, read_bundle
-from spallbench.deploy.bundles.familiarity import Cloud
+from spallbench.deploy.bundles.out_of_distribution import ClassGaussians
 from spallbench.deploy.bundles.predictor import Predictor
-from spallbench.deploy.diagnosing.recording import from_file
 from spallbench.deploy.exporting.calibration import fitted_temperature, observe
 from spallbench.deploy.exporting.export import export
 from spallbench.deploy.exporting.options import Compression
+from spallbench.diagnosis.recording import from_file
 from spallbench.errors import InputError
-from spallbench.building import build
-from spallbench.store.finished import open_fold
 from spallbench.runs.job import run_job
+from spallbench.store.finished import open_fold
 from support import SHORT_LIFE, TINY, predictions, settings_for, windows_for
 
 EXACT = "trainer.precision=32-true"
@@ -74,7 +74,9 @@ def run_export(monkeypatch, capsys, tmp_path):
     ids=lambda task: task[0],
 )
 def test_a_classifiers_bundle_gives_the_probabilities_of_its_run(job, tmp_path, monkeypatch, task):
-    monkeypatch.setattr("spallbench.tasks.classification.autoencoding.Autoencoding.figures", lambda *_: {})
+    monkeypatch.setattr(
+        "spallbench.tasks.classification.autoencoding.Autoencoding.figures", lambda *_: {}
+    )
     task = [*task, EXACT, "data.select.specimen=3"]
     run, windows = job(*task), windows_for(*task)
     bundle, figures = export(open_fold(run, None, ""))
@@ -163,7 +165,7 @@ def test_the_distance_is_mahalanobis():
     points = rng.standard_normal((4000, 2)) @ [[2, 1], [0, 1]]
     labels, inverse = np.zeros(len(points), int), np.linalg.inv(np.cov(points.T))
     oracle = np.array([mahalanobis(point, points.mean(axis=0), inverse) for point in points])
-    own = Cloud.around(points, labels).distances(points, labels)
+    own = ClassGaussians.fit(points, labels).distances(points, labels)
     assert own == pytest.approx(oracle / np.median(oracle), rel=0.01)
 
 

@@ -7,15 +7,15 @@ from scipy.io import wavfile
 
 from impacts import open_inputs, spikes, textbook
 from spallbench import diagnose
+from spallbench.building import build
 from spallbench.datasets.inspection import raw_samples
 from spallbench.datasets.loading import load
 from spallbench.datasets.selection import select
 from spallbench.deploy.bundles.archive import packed
 from spallbench.deploy.exporting.export import export
 from spallbench.dsp.kinematics import SKF_6205
-from spallbench.building import build
-from spallbench.store.finished import open_fold
 from spallbench.runs.job import run_job
+from spallbench.store.finished import open_fold
 from support import SHORT_LIFE, TINY, settings_for
 
 FS, RIG = 16_000, {"fs": 16_000, "rpm": 1500, "bearing": 6205}

@@ -29,7 +29,9 @@ def small_task(model):
 def no_figures(monkeypatch):
     """They have their own tests, and take longer than these fits."""
     monkeypatch.setattr("spallbench.runs.detector_fold.DetectorFold._figures", lambda *_: {})
-    monkeypatch.setattr("spallbench.tasks.classification.autoencoding.Autoencoding.figures", lambda *_: {})
+    monkeypatch.setattr(
+        "spallbench.tasks.classification.autoencoding.Autoencoding.figures", lambda *_: {}
+    )
 
 
 @pytest.mark.parametrize("channels", ["DE", "[DE,FE]"])

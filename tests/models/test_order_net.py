@@ -3,11 +3,11 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 import build_order_net
-from spallbench.datasets.random_machines import random_machine
 from spallbench.dsp.order_evidence import order_evidence
 from spallbench.errors import Declined
 from spallbench.models.orders.order_net import OrderNet
 from spallbench.models.orders.perceptrons import ANSWERS, PRETRAINED, Perceptrons, pretrained
+from spallbench.models.orders.random_machines import random_machine
 from spallbench.runs.preparation import prepare
 from support import settings_for
 
@@ -17,7 +17,7 @@ def machines():
     """With seeds that the pretrained weights have not seen."""
     kinds = [(), ("inner",), ("outer",)] * 20
     drawn = [random_machine(10**6 + n, faults) for n, faults in enumerate(kinds)]
-    features = [order_evidence(m.samples, m.turn, m.orders).features for m in drawn]
+    features = [order_evidence(m.samples, m.samples_per_rev, m.orders).features for m in drawn]
     return np.array(features)[:, None], np.arange(len(kinds)) % 3
 
 

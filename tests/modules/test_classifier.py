@@ -6,12 +6,12 @@ from sklearn.utils.class_weight import compute_class_weight
 from torch import nn
 
 from spallbench.errors import Declined, InputError
-from spallbench.training.batch_norm import remeasure_batch_norm
 from spallbench.modules.schedule import WarmupPlateau
 from spallbench.report.terminal import one_line
 from spallbench.runs.families import build_module
 from spallbench.runs.hardware import Hardware
 from spallbench.runs.training import train
+from spallbench.training.batch_norm import remeasure_batch_norm
 from support import fit_folder, predictions, reused, windows_for
 
 

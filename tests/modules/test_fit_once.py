@@ -16,10 +16,10 @@ from layouts import write_cwru, write_cwru_pair
 from spallbench.errors import InputError
 from spallbench.models.features import MatrixScaler, SymplecticTransform
 from spallbench.models.matrix_machines import IDSMM
-from spallbench.tasks.classification.estimator_state import from_arrays, to_arrays
-from spallbench.tasks.classification.estimator import class_probabilities
 from spallbench.report.terminal import one_line
 from spallbench.runs.job import run_job
+from spallbench.tasks.classification.estimator import class_probabilities
+from spallbench.tasks.classification.estimator_state import from_arrays, to_arrays
 from support import fit_folder, predictions, settings_for, train_py, windows_for
 
 X = np.random.default_rng(0).standard_normal((90, 4))

@@ -9,8 +9,8 @@ from sklearn import metrics
 
 from layouts import write_cwru, write_cwru_pair
 from spallbench.errors import InputError
-from spallbench.store.folder import read_run
 from spallbench.runs.job import run_job
+from spallbench.store.folder import read_run
 from support import REPOSITORY, fit_folder, predictions, reused, settings_for
 
 

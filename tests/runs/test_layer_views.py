@@ -7,8 +7,8 @@ from sklearn.manifold import TSNE
 from sklearn.manifold._t_sne import _joint_probabilities, _kl_divergence
 
 from spallbench.models.networks.mfcnn_gru import MfcnnGru
-from spallbench.tasks.classification.layer_outputs import layer_outputs
 from spallbench.tasks.classification.embedding import affinities, kl_gradient, tsne
+from spallbench.tasks.classification.layer_outputs import layer_outputs
 
 POINTS = np.random.default_rng(0).normal(size=(90, 12)) + 3 * np.eye(12)[np.arange(90) % 5]
 JOINT = _joint_probabilities(squareform(pdist(POINTS, "sqeuclidean")), 20, 0)

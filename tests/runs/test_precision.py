@@ -13,8 +13,8 @@ from spallbench.models.networks.cnn_lstm import CnnLstm
 from spallbench.models.networks.mfcnn_gru import MfcnnGru
 from spallbench.runs.families import build_module
 from spallbench.runs.hardware import Hardware
-from spallbench.training.precision import true_precision
 from spallbench.runs.training import predict, train
+from spallbench.training.precision import true_precision
 from support import windows_for
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")

@@ -10,8 +10,8 @@ import pytest
 
 from layouts import write_noise
 from spallbench.digests import PACKAGE
-from spallbench.store.folder import read_run
 from spallbench.runs.hardware import Hardware
+from spallbench.store.folder import read_run
 from support import TINY, command, fit_folder, reused
 
 NET = """

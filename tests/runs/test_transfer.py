@@ -4,10 +4,10 @@ import torch
 from scipy import special
 
 from spallbench.errors import Declined, InputError
-from spallbench.tasks.classification.distillation import distillation_loss
 from spallbench.runs.families import build_module
-from spallbench.store.finished import open_fold
 from spallbench.runs.job import run_job
+from spallbench.store.finished import open_fold
+from spallbench.tasks.classification.distillation import distillation_loss
 from support import TINY, settings_for, windows_for
 
 ONE_BEARING = "data.select.specimen=3"

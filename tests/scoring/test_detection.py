@@ -4,9 +4,10 @@ import pytest
 from scipy import stats
 from sklearn import metrics
 
-from spallbench.tasks.detection.scoring import alarms, detection_metrics, threshold_from
-from spallbench.tasks.detection.timeline import judge, metrics_of
 from spallbench.settings.models import AlarmSettings
+from spallbench.tasks.detection.alarms import alarms, sustained_scores
+from spallbench.tasks.detection.scoring import detection_metrics, threshold_from
+from spallbench.tasks.detection.timeline import judge, metrics_of
 
 
 @pytest.mark.parametrize(
@@ -27,6 +28,11 @@ def test_an_alarm_is_dated_at_the_flag_that_completes_it():
     flagged = np.array([1, 1, 0, 1, 1, 1, 1, 0], bool)
     assert np.flatnonzero(alarms(flagged, 3)).tolist() == [5, 6]
     assert not alarms(flagged[:2], 3).any()
+
+
+def test_a_bundles_score_passes_the_threshold_where_the_runs_alarm_is_on():
+    scores = np.random.default_rng(0).normal(size=200)
+    assert np.array_equal(sustained_scores(scores, 3) > -0.2, alarms(scores > -0.2, 3))
 
 
 @pytest.mark.parametrize("scale", [1e-3, 1, 1e4])

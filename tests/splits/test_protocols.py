@@ -8,12 +8,12 @@ from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 
 from layouts import write_mfpt, write_noise
-from spallbench.errors import Declined, InputError
 from spallbench.building import build
+from spallbench.datamodule.windows import WindowDataModule
+from spallbench.errors import Declined, InputError
 from spallbench.runs.job import run_job
 from spallbench.splits.planning import plan_folds
 from spallbench.splits.spans import in_samples
-from spallbench.datamodule.windows import WindowDataModule
 from support import TINY, catalog_for, counting_catalog, settings_for
 
 CWRU = ["data.simulated=true", "data.simulation.seconds=1", "model.window=512"]

@@ -53,7 +53,9 @@ def no_pictures(monkeypatch):
     """They have their own tests, and take longer than these fits."""
     monkeypatch.setattr("spallbench.report.drawing.picture_files", lambda *_: {})
     monkeypatch.setattr("spallbench.runs.detector_fold.DetectorFold._figures", lambda *_: {})
-    monkeypatch.setattr("spallbench.tasks.classification.autoencoding.Autoencoding.figures", lambda *_: {})
+    monkeypatch.setattr(
+        "spallbench.tasks.classification.autoencoding.Autoencoding.figures", lambda *_: {}
+    )
 
 
 @pytest.mark.parametrize("name", EXPERIMENTS)

@@ -3,10 +3,10 @@ import pytest
 import torch
 from scipy.stats import kstest
 
+from spallbench.datamodule.windows import WindowDataModule
 from spallbench.splits.at_random import RandomSplit
 from spallbench.splits.by_time import TimeSplit
 from spallbench.splits.spans import WindowSpec, in_samples
-from spallbench.datamodule.windows import WindowDataModule
 from support import catalog_for, counting_catalog, settings_for, windows_for
 
 COUNTING = counting_catalog([9000, 30_000, 7000])

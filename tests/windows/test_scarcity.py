@@ -4,10 +4,10 @@ import numpy as np
 import polars as pl
 import pytest
 
+from spallbench.datamodule.windows import WindowDataModule
 from spallbench.errors import InputError
 from spallbench.splits.by_time import TimeSplit
 from spallbench.splits.spans import WindowSpec
-from spallbench.datamodule.windows import WindowDataModule
 from support import counting_catalog, settings_for, windows_for
 
 CATALOG = counting_catalog([40_000, 20_000, 40_000, 20_000])

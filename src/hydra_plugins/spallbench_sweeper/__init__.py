@@ -17,7 +17,7 @@ class GridSweeper(Sweeper):
         self.hydra_context, self.config = hydra_context, config
 
     def sweep(self, arguments: list[str]) -> None:
-        from spallbench.cli.sweep import run_sweep
+        from spallbench.cli.sweep import sweep_command
 
         assert self.hydra_context and self.config
-        run_sweep(self.hydra_context, self.config, arguments)
+        sweep_command(self.hydra_context, self.config, arguments)

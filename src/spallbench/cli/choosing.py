@@ -1,14 +1,18 @@
 """The one run that a command's arguments mean."""
 
+import argparse
 import json
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 from spallbench.cli.wildcards import expand_wildcards
+from spallbench.composing import changed_settings, own_hydra
 from spallbench.errors import InputError, listed
+from spallbench.overrides import CONFIG_ERRORS, explain_config, quoted
+from spallbench.settings import Settings, flatten
 from spallbench.store.finished import open_run
-from spallbench.store.folder import StoredStoredRun, defining_settings, successor_of
-from spallbench.settings import flatten
+from spallbench.store.folder import StoredRun, defining_settings, successor_of
 
 
 def one_run(arguments: Sequence[Path]) -> StoredRun:
@@ -28,3 +32,34 @@ def one_run(arguments: Sequence[Path]) -> StoredRun:
             f"  {run.folder}  {listed((f'{key}={json.dumps(own[key])}' for key in differing), 6)}"
         )
     raise InputError("\n".join(lines))
+
+
+def add_run_arguments(parser: argparse.ArgumentParser) -> None:
+    """A run folder, settings to change in it, and the user's folders of options."""
+    parser.add_argument(
+        "words",
+        nargs="+",
+        metavar="RUN [key=value]",
+        help="a run folder; data.root=DIR says where its data are now",
+    )
+    parser.add_argument(
+        "--config-dir", type=Path, action="append", default=[], metavar="DIR", help="as for train"
+    )
+
+
+def run_and_overrides(options: argparse.Namespace) -> tuple[StoredRun, list[str]]:
+    """What `add_run_arguments` was given."""
+    overrides = [w for w in options.words if "=" in w and not Path(w.partition("*")[0]).exists()]
+    if not (folders := [Path(word) for word in options.words if word not in overrides]):
+        raise InputError("Name a run folder, one of those in <output_dir>/runs/.")
+    return one_run(folders), [quoted(word) for word in overrides]
+
+
+def settings_of(run: StoredRun, overrides: Sequence[str], options: argparse.Namespace) -> Settings:
+    """The run's settings with those changes. The user's own code becomes importable."""
+    sys.path += [str(folder.expanduser().resolve()) for folder in options.config_dir]
+    with own_hydra(options.config_dir):
+        try:
+            return changed_settings(run.config, overrides)
+        except CONFIG_ERRORS as error:
+            raise InputError(explain_config(error, overrides)) from error

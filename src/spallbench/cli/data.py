@@ -5,9 +5,9 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
-from spallbench.cli.arguments import quoted
-from spallbench.cli.messages import CONFIG_ERRORS, explain, print_error, show_notes
+from spallbench.cli.messages import explain, print_error, show_notes
 from spallbench.errors import InputError
+from spallbench.overrides import CONFIG_ERRORS, quoted
 
 
 def main() -> None:

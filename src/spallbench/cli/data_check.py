@@ -4,13 +4,13 @@ import logging
 from argparse import Namespace
 from pathlib import Path
 
+from spallbench.building import build
 from spallbench.composing import compose_settings
 from spallbench.datasets.inspection import inspect
 from spallbench.datasets.selection import select
 from spallbench.errors import InputError
 from spallbench.figures import FIGURE_SUFFIXES
 from spallbench.report.data_check import print_inspection, print_runs
-from spallbench.building import build
 from spallbench.runs.preparation import prepare
 from spallbench.storage import safe_name
 

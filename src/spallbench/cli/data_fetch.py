@@ -3,13 +3,13 @@
 import sys
 from argparse import Namespace
 
+from spallbench.building import build
 from spallbench.composing import compose_settings
 from spallbench.datasets.fetching import check_unpackers, fetch, plan_downloads
 from spallbench.datasets.locations import data_root
 from spallbench.datasets.reader import Reader
 from spallbench.datasets.readers import library
 from spallbench.errors import InputError
-from spallbench.building import build
 
 
 def run(options: Namespace) -> int:

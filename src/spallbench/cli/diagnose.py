@@ -11,8 +11,8 @@ from spallbench.cli.failures import EXPECTED, describe, reporting_failures
 from spallbench.cli.wildcards import expand_wildcards
 from spallbench.datasets.formats.any_file import is_recording
 from spallbench.datasets.walking import files_under
-from spallbench.deploy.diagnosing.call import Diagnoser, require_positive
-from spallbench.deploy.diagnosing.text import as_text
+from spallbench.diagnosis.call import Diagnoser, require_positive
+from spallbench.diagnosis.text import as_text
 from spallbench.dsp.bearings import BEARINGS, stated_orders
 from spallbench.errors import InputError
 from spallbench.figures import FIGURE_SUFFIXES
@@ -48,12 +48,13 @@ def _run(options: argparse.Namespace) -> int:
                 print(json.dumps({"file": file, **empty, "error": describe(error)}), flush=True)
             continue
         print(json.dumps(found.as_json()) if options.json else as_text(found), flush=True)
-        plotted += [found] * bool(figure)
+        if figure:
+            plotted.append(found)
         model = found.model
     if model and not options.json:
         print(f"Model: {model}")
     if figure and plotted:
-        from spallbench.deploy.diagnosing.figure import save_figure
+        from spallbench.diagnosis.figure import save_figure
 
         save_figure(plotted, figure)
         print(f"Figure: {figure}", file=sys.stderr)

@@ -6,14 +6,14 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from spallbench.cli.choosing import one_run
+from spallbench.cli.choosing import add_run_arguments, run_and_overrides, settings_of
 from spallbench.cli.failures import reporting_failures
 from spallbench.cli.messages import show_notes
 from spallbench.deploy.bundles.archive import SUFFIX, packed
 from spallbench.deploy.exporting.options import Compression
 from spallbench.errors import InputError
-from spallbench.store.finished import fold_numbers, open_fold
 from spallbench.storage import replace_bytes
+from spallbench.store.finished import fold_numbers, open_fold
 
 if TYPE_CHECKING:
     from spallbench.deploy.exporting.export import Figures
@@ -22,15 +22,17 @@ _NOTABLE_LOSS, _NOTABLY_UNCERTAIN = 0.01, 0.25
 
 
 def main() -> None:
-    options = _parser().parse_args()
+    options = _parser().parse_intermixed_args()
     show_notes()
     with reporting_failures():
         _run(options)
 
 
 def _run(options: argparse.Namespace) -> None:
-    run = one_run(options.run)
-    finished = open_fold(run, options.fold, "--fold ")
+    run, overrides = run_and_overrides(options)
+    if other := [word for word in overrides if not word.partition("=")[0].endswith(".root")]:
+        raise InputError(f"{other[0]} would change the run. Export takes only data.root=DIR.")
+    finished = open_fold(run, options.fold, "--fold ", settings_of(run, overrides, options))
     compression = Compression(options.prune, options.fine_tune, options.precision, options.fuse)
     compression.check(finished.settings.model)
     fold = [f"fold{finished.number}"] * (len(fold_numbers(run)) > 1)
@@ -39,7 +41,6 @@ def _run(options: argparse.Namespace) -> None:
     path = path / name if path.is_dir() else path
     if path.exists() and not options.force:
         raise InputError(f"{path} exists. Choose another --output, or replace it with --force.")
-    sys.path += [str(folder.expanduser().resolve()) for folder in options.config_dir]
     # PyTorch takes seconds to import, so mistakes in the options are reported before it.
     from spallbench.deploy.exporting.export import export
 
@@ -96,13 +97,7 @@ Write a run's model as one file, for `spallbench diagnose --model`.
   spallbench export RUN --prune 0.5 --fine-tune 3 --int8""",
     )
     add = parser.add_argument
-    add(
-        "run",
-        type=Path,
-        nargs="+",
-        metavar="RUN",
-        help="a run folder; its data must still be there",
-    )
+    add_run_arguments(parser)
     add("-o", "--output", type=Path, metavar="FILE", help=f"default: the run's name + {SUFFIX}")
     add("--fold", type=int, help="for a run with folds, counted from 0")
     add("--prune", type=float, default=0.0, metavar="SHARE", help="of each layer's weights, as 0.2")
@@ -117,7 +112,6 @@ Write a run's model as one file, for `spallbench diagnose --model`.
         default=True,
         help="fold each BatchNorm into the layer before it",
     )
-    add("--config-dir", type=Path, action="append", default=[], metavar="DIR", help="as for train")
     add("--force", action="store_true", help="replace the output file")
     add("--json", action="store_true", help="print the figures as JSON")
     return parser

@@ -4,22 +4,16 @@ import shlex
 import sys
 import traceback
 from collections.abc import Sequence
-from pathlib import Path
-from typing import NamedTuple
 
 from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig
 
-from spallbench.cli.messages import CONFIG_ERRORS, explain, print_error, show_notes
+from spallbench.cli.messages import explain, print_error, show_notes
 from spallbench.composing import settings_from, use_config_dirs
 from spallbench.errors import Declined, InputError
+from spallbench.overrides import CONFIG_ERRORS
 from spallbench.settings import Settings
-
-
-class Outcome(NamedTuple):
-    status: str
-    folder: Path | None = None
-    reason: str = ""
+from spallbench.sweeps.running import Outcome, sweep_job
 
 
 def single_job(config: DictConfig) -> None:
@@ -43,10 +37,10 @@ def show_job(settings: Settings) -> None:
 
 def launched_job(sweep: str, count: int, config: DictConfig) -> Outcome:
     job = HydraConfig.get()
-    return sweep_job(sweep, count, job.job.num, job.overrides.task, _settings_of(config))
+    return numbered_job(sweep, count, job.job.num, job.overrides.task, _settings_of(config))
 
 
-def sweep_job(
+def numbered_job(
     sweep: str, count: int, number: int, overrides: Sequence[str], settings: Settings
 ) -> Outcome:
     from spallbench.report.terminal import one_line
@@ -67,13 +61,10 @@ def _settings_of(config: DictConfig) -> Settings:
 def _attempt(settings: Settings, sweep: str | None) -> Outcome:
     """Run the job, or say why not. The rest of a sweep goes on either way."""
     from spallbench.runs.job import run_job
-    from spallbench.sweeps.checking import Checker
 
     show_notes()
     try:
-        # Asked again here: another sweep may have done it, or this node may have other hardware.
-        done = sweep and Checker().finished(settings.with_absolute_paths())
-        return Outcome("ok", (done or run_job(settings, sweep)).folder)
+        return Outcome("ok", (sweep_job(settings, sweep) if sweep else run_job(settings)).folder)
     except Declined as reason:
         print(f"Skipped: {reason}", file=sys.stderr)
         return Outcome("skipped", reason=str(reason))

@@ -10,6 +10,8 @@ from spallbench.cli.streams import escape_what_cannot_be_encoded
 _COMMANDS = {
     "train": "train and score models; -m runs a sweep",
     "rerun": "run a finished job again, with its stored settings",
+    "evaluate": "score a run's model in noise, or on other data",
+    "explain": "draw which times and frequencies a run's network goes by",
     "report": "compare finished runs: a dashboard, tables and figures",
     "tune": "search a model's settings on validation scores",
     "export": "write a run's model as a bundle, optionally compressed",

@@ -1,67 +1,80 @@
-"""`train -m`: check the grid, run what is not done yet, and report."""
+"""`train -m`: run a sweep, and print how it goes and ends."""
 
-import logging
 import sys
-from contextlib import suppress
 from functools import partial
-from pathlib import Path
 
 from hydra.types import HydraContext
 from omegaconf import DictConfig
 
-from spallbench.cli.job import Outcome, launched_job, sweep_job
-from spallbench.cli.messages import explain, print_error
-from spallbench.errors import Declined, InputError
-from spallbench.report.plan import write_plan
-from spallbench.sweeps.launching import is_remote, launch, launch_order, needs_launcher
+from spallbench.cli.job import launched_job, numbered_job
+from spallbench.cli.messages import print_error
+from spallbench.runs.memory import own_the_process
+from spallbench.sweeps.launching import is_remote, launch, needs_launcher
 from spallbench.sweeps.planning import Jobs, PlannedJob, plan_sweep
+from spallbench.sweeps.running import Outcome, Swept, run_sweep, write_sweep_report
 
 
-def run_sweep(context: HydraContext, config: DictConfig, arguments: list[str]) -> None:
+def sweep_command(context: HydraContext, config: DictConfig, arguments: list[str]) -> None:
+    """What Hydra's sweeper calls."""
+    own_the_process()
     plan, jobs = plan_sweep(context.config_loader, config, arguments)
-    # Only now, so that a mistake in the command line is reported without waiting for it.
-    from spallbench.cli.sweep_summary import summarise
 
-    outcomes = _checked(jobs, is_remote(config))
-    folder = Path(next(iter(jobs.values())).settings.output_dir, "reports", plan.name)
-    write_plan(folder, plan)
+    def run(left: list[PlannedJob]) -> list[Outcome]:
+        if done := len(jobs) - len(left):
+            print(f"{done} of {len(jobs)} jobs are finished already.", file=sys.stderr)
+        return _launch(context, config, plan.name, left)
 
-    left = [name for name in jobs if name not in outcomes]
-    left = [left[n] for n in launch_order([jobs[name].settings for name in left])]
-    if outcomes:
-        print(f"{len(outcomes)} of {len(jobs)} jobs are finished already.", file=sys.stderr)
-    outcomes |= zip(left, _run(context, config, plan.name, [jobs[n] for n in left]), strict=True)
-    summarise(plan, jobs, outcomes, folder)
+    swept = run_sweep(plan, jobs, run, is_remote(config))
+    _print_tables(swept)
+    write_sweep_report(swept, next(iter(jobs.values())).settings)
+    print(f"\nDashboard: {swept.folder / 'index.html'}")
+    _exit_on_failures(jobs, swept.outcomes)
 
 
-def _checked(jobs: Jobs, remote: bool) -> dict[str, Outcome]:
-    """The jobs that are finished. If any other has a mistake, none starts."""
-    from spallbench.sweeps.checking import Checker
-
-    checker, finished = Checker(remote), {}
-    logging.getLogger("spallbench").setLevel(logging.ERROR)  # each job gives its own notes
-    for name, (overrides, settings) in jobs.items():
-        try:
-            with suppress(Declined):  # the job will record that
-                if run := checker.finished(settings):
-                    finished[name] = Outcome("ok", run.folder)
-                else:
-                    checker.check(settings)
-        except (InputError, OSError) as error:
-            which = f"\nIn the job {' '.join(overrides)}. No job was started."
-            raise InputError(explain(error, []) + which * (len(jobs) > 1)) from error
-    return finished
-
-
-def _run(
+def _launch(
     context: HydraContext, config: DictConfig, sweep: str, jobs: list[PlannedJob]
 ) -> list[Outcome]:
     if not (jobs and needs_launcher(config)):
-        run = partial(sweep_job, sweep, len(jobs))
+        run = partial(numbered_job, sweep, len(jobs))
         return [run(number, *job) for number, job in enumerate(jobs)]
     overrides, settings = zip(*jobs, strict=True)
     try:
         return launch(context, config, partial(launched_job, sweep, len(jobs)), overrides, settings)
     except RuntimeError as error:  # joblib's and submitit's, when a worker is killed
         print_error(f"{str(error).strip()}\nRepeat the command to run what is left.")
+        sys.exit(1)
+
+
+def _print_tables(swept: Swept) -> None:
+    # Only now, so that a mistake in the command line is reported without waiting for them.
+    from spallbench.report.experiment import experiment_tables, tabled_runs
+    from spallbench.report.terminal import print_comparison, print_details, print_table
+    from spallbench.report.views import view_of
+
+    (plan,), runs = swept.found.plans, swept.found.runs
+    if runs:
+        print(f"Run folders are in {runs[0].folder.parent}", file=sys.stderr)
+    if len(runs) == 1:
+        print_details(runs[0])
+    tabled = tabled_runs(plan, runs)
+    print_comparison([run for run in runs if run not in tabled])
+    if tabled:
+        view_of(tabled[0]).print_after_scores(tabled)
+    for number, table in reversed([*enumerate(experiment_tables(plan, runs))]):
+        print_table(table._replace(notes=[]) if number else table)
+
+
+def _exit_on_failures(jobs: Jobs, outcomes: dict[str, Outcome]) -> None:
+    """Repeats each failure, since a cluster or a long log may have hidden it."""
+    statuses = [outcomes[name].status for name in jobs]
+    if skipped := statuses.count("skipped"):
+        print(f"{skipped} of {len(jobs)} jobs skipped.")
+    for name, job in jobs.items():
+        if outcomes[name].status == "failed" and len(jobs) > 1:
+            print(f"Failed: {' '.join(job.overrides)}\n  {outcomes[name].reason}", file=sys.stderr)
+    if failed := statuses.count("failed"):
+        print_error(f"{failed} of {len(jobs)} jobs failed.")
+    elif "ok" not in statuses:
+        print_error("No job of this sweep gave a result.")
+    if failed or "ok" not in statuses:
         sys.exit(1)

@@ -10,11 +10,11 @@ from hydra.core.plugins import Plugins
 from omegaconf import DictConfig
 
 from hydra_plugins.spallbench_sweeper import GridSweeper
-from spallbench.cli.arguments import for_hydra
 from spallbench.cli.job import single_job
-from spallbench.cli.messages import CONFIG_ERRORS, explain, print_error
+from spallbench.cli.messages import explain, print_error
 from spallbench.cli.streams import escape_what_cannot_be_encoded
 from spallbench.errors import InputError
+from spallbench.overrides import CONFIG_ERRORS, for_hydra
 
 
 def main() -> None:

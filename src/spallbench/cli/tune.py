@@ -14,7 +14,7 @@ from spallbench.storage import safe_name
 if TYPE_CHECKING:
     from omegaconf import DictConfig
 
-    from spallbench.store.folder import StoredStoredRun
+    from spallbench.store.folder import StoredRun
     from spallbench.sweeps.space import Space
 
 _EXAMPLES = """\
@@ -48,8 +48,8 @@ def main() -> None:
         parser.error("an experiment or launcher runs a sweep. Give data= and model= instead")
     if not 0 < options.trials <= _MOST_TRIALS:
         parser.error(f"--trials must be from 1 to {_MOST_TRIALS:,}")
-    from spallbench.cli.arguments import is_sweep, quoted
     from spallbench.cli.train import run_with_hydra
+    from spallbench.overrides import is_sweep, quoted
 
     words = [quoted(word) for word in words]
     ranges = [word for word in words if is_sweep(word)]
@@ -87,7 +87,7 @@ def _tune(
         print(f"Mean {main.title} over the folds: {main.shown(mean)}")
 
 
-def _tune_fold(options: argparse.Namespace, fixed: list[str], space: "Space") -> "Run":
+def _tune_fold(options: argparse.Namespace, fixed: list[str], space: "Space") -> "StoredRun":
     import yaml
 
     from spallbench.composing import compose_settings

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
+from spallbench.dsp.kinematics import Kinematics
 from spallbench.errors import InputError
 
 
@@ -27,6 +28,11 @@ class Batch:
 
     def __len__(self) -> int:
         return 2
+
+    @property
+    def kinematics(self) -> Kinematics:
+        """The speeds and orders as NumPy arrays."""
+        return Kinematics(self.shaft_hz.cpu().numpy(), self.orders.cpu().numpy())
 
     def to(self, device: torch.device | str, **options: Any) -> "Batch":
         """On another device."""

@@ -71,6 +71,10 @@ class Epochs:
         rng = rng or self.generator("positions", 0)
         return self._drawn(self._by_class, self.sampling.windows_per_class, rng)
 
+    def side_by_side(self) -> Windows:
+        """The fixed set if there is one, and else windows that cover each sample once."""
+        return self._fixed or on_grid(self.stretches, self.length, self.length)
+
     def shuffled(self, epoch: int, mode: SamplingMode) -> Windows:
         rng, method = self.generator("positions", epoch), self.sampling.rebalance
         if mode == "whole":
@@ -88,7 +92,7 @@ class Epochs:
 
     def with_labels_left(self, windows: Windows) -> Windows:
         share, rng = self.sampling.label_fraction, self.generator("labels", 0)
-        return windows.take(keep_share(self._labels(windows), share, rng))
+        return windows.take(keep_share(self._labels(windows), share, rng)) if share < 1 else windows
 
     def generator(self, purpose: str, epoch: int) -> np.random.Generator:
         return np.random.default_rng(seed_from(purpose, self.seed, epoch))

@@ -42,7 +42,9 @@ class WindowDataset(Dataset):
             self._epoch, self.windows = epoch, self._windows_of(epoch)
         # A slice needs no copy to a GPU, which would have to wait for the steps before it.
         in_a_row = (np.diff(indices) == 1).all()
-        chosen = slice(first, first + len(indices)) if in_a_row else np.remainder(indices, len(self))
+        chosen = (
+            slice(first, first + len(indices)) if in_a_row else np.remainder(indices, len(self))
+        )
         return _Items(self._cut(self.windows.take(chosen), int(indices[0])))
 
 

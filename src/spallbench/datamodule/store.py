@@ -4,12 +4,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from numpy.lib.stride_tricks import sliding_window_view
 
-from spallbench.datasets.catalog import Catalog
-from spallbench.dsp.kinematics import FaultOrders
 from spallbench.datamodule.batches import Batch
 from spallbench.datamodule.placement import Windows
+from spallbench.datasets.catalog import Catalog
+from spallbench.dsp.kinematics import FaultOrders
+from spallbench.dsp.windowing import all_windows
 
 _COPIED_AT_ONCE = 1 << 24  # samples, so that the host never holds a second copy of them all
 
@@ -27,7 +27,7 @@ class Store(NamedTuple):
         recordings, channels = catalog.recordings, len(catalog.samples)
         kinematics = catalog.signals.select("shaft_hz", *FaultOrders._fields).to_numpy()
         return cls(
-            sliding_window_view(catalog.samples, length, axis=1).swapaxes(0, 1),
+            all_windows(catalog.samples, length),
             recordings["offset"].to_numpy(),
             targets,
             kinematics.astype(np.float32).reshape(recordings.height, channels, -1),

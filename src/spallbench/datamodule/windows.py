@@ -178,11 +178,17 @@ class WindowDataModule(LightningDataModule):
     def batch_of(self, role: str, numbers: Sequence[int] | np.ndarray | slice) -> Batch:
         """Some of a role's windows, by their numbers. Test windows come with noise, unlabelled."""
         windows = self.windows_of(role).take(numbers)
-        return self._cut_for_test(False, windows) if role == "test" else self._cut(self._host, True, windows)
+        return (
+            self._cut_for_test(False, windows)
+            if role == "test"
+            else self._cut(self._host, True, windows)
+        )
 
     def examples(self) -> Batch:
         """The first validation window of each class."""
-        return self.batch_of("val", np.unique(self._class_index[self.val.row], return_index=True)[1])
+        return self.batch_of(
+            "val", np.unique(self._class_index[self.val.row], return_index=True)[1]
+        )
 
     def _test_windows(self) -> Windows:
         if not len(self.test.row):

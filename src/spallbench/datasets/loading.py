@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from spallbench.datasets.assembly import Loaded, assemble
 from spallbench.datasets.catalog import Catalog
+from spallbench.datasets.locations import data_root
 from spallbench.datasets.parallel import in_parallel
 from spallbench.datasets.reader import Reader, Recording
 from spallbench.datasets.screening import (
@@ -34,6 +35,8 @@ def load_catalog(
     progress_bar: bool = False,
     only: Collection[str] | None = None,
 ) -> Catalog:
+    if whole := reader.whole_catalog(data_root(reader.folder, data.root)):
+        return whole
     selection = select(reader, data, only=only)
     selection.require_all_classes()
     loaded, copies = load_classes(selection, progress_bar)

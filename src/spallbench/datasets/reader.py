@@ -116,6 +116,10 @@ class Reader(ABC):
     def read(self, recording: Recording, channels: Sequence[str]) -> Signals:
         """Called from several threads at once."""
 
+    def whole_catalog(self, root: Path) -> Any:
+        """For a reader whose signals need no selecting, cache or filter: their `Catalog`."""
+        return None
+
     def find_snapshots(self, root: Path) -> list[Recording]:
         """As `find`, where the recordings are taken as runs and need no label."""
         return self.find(root)

@@ -64,15 +64,15 @@ def _impacts(
     """An impulse train of about unit power."""
     sensor = next((s for s in sensors.values() if s.location == fault.location), Sensor())
     orders = sensor.orders or SKF_6205  # where the owners state no geometry
-    turns_per_sample = motor_hz * sensor.speed_ratio / fs
-    period = 1 / (orders.impact_order(fault.part) * turns_per_sample)
+    revs_per_sample = motor_hz * sensor.speed_ratio / fs
+    period = 1 / (orders.impact_order(fault.part) * revs_per_sample)
     count = int(1.1 * length / period) + 2
     times = period * (np.cumsum(1 + _SLIP * rng.standard_normal(count)) - rng.uniform())
     times = times[(times >= 0) & (times < length)]
     amplitudes = np.sqrt(period) * rng.lognormal(sigma=0.2, size=len(times))
     if order := orders.load_zone_order(fault.part):
-        turns = order * turns_per_sample * times + rng.uniform()
-        amplitudes *= 1 + 0.7 * np.cos(2 * np.pi * turns)
+        cycles = order * revs_per_sample * times + rng.uniform()
+        amplitudes *= 1 + 0.7 * np.cos(2 * np.pi * cycles)
     return np.bincount(times.astype(int), amplitudes, minlength=length)
 
 
@@ -90,12 +90,12 @@ def _ring(excitation: np.ndarray, structure: np.random.Generator) -> np.ndarray:
 
 
 def _shaft_harmonics(
-    turns_per_sample: float,
+    revs_per_sample: float,
     length: int,
     structure: np.random.Generator,
     rng: np.random.Generator,
 ) -> np.ndarray:
-    angle = 2 * np.pi * turns_per_sample * np.arange(length)
+    angle = 2 * np.pi * revs_per_sample * np.arange(length)
     total = np.zeros(length)
     for harmonic in range(1, _SHAFT_HARMONICS + 1):
         amplitude = structure.uniform(0.2, 0.8) / harmonic

@@ -1,1 +1,1 @@
-"""Models outside the harness: exporting runs as bundles, and diagnosing recordings."""
+"""Models outside the harness: bundles, and exporting runs as bundles."""

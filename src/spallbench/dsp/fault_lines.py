@@ -3,7 +3,8 @@
 import numpy as np
 from scipy import fft
 
-from spallbench.dsp.kinematics import PARTS, FaultOrders
+from spallbench.dsp.envelope import demodulate
+from spallbench.dsp.kinematics import PARTS, FaultOrders, Kinematics
 
 # As fractions of the Nyquist frequency: impacts ring at resonances, wherever a machine has them.
 BANDS = ((0.1, 0.8), (0.1, 0.3), (0.3, 0.55), (0.55, 0.8))
@@ -12,9 +13,10 @@ _HARMONICS = (1, 2)
 _REVOLUTIONS_TO_NAME = 8  # with fewer, neighbouring fault lines merge
 
 
-def part_depths(windows: np.ndarray, revolutions: np.ndarray, orders: np.ndarray) -> np.ndarray:
+def part_depths(windows: np.ndarray, kinematics: Kinematics, fs: float) -> np.ndarray:
     """(..., bands, parts), for the (...) revolutions in a window and (..., 4) fault orders."""
-    bearing = FaultOrders(*np.moveaxis(orders, -1, 0))
+    revolutions = windows.shape[-1] / fs * kinematics.shaft_hz
+    bearing = FaultOrders(*np.moveaxis(kinematics.orders, -1, 0))
     cycles = np.stack([revolutions * bearing.impact_order(part) for part in PARTS], axis=-1)
     return modulation_depths(windows, cycles)
 
@@ -39,8 +41,7 @@ def modulation_depths(windows: np.ndarray, cycles: np.ndarray) -> np.ndarray:
     depths = []
     for low, high in BANDS:
         band = spectrum[..., round(low * spectrum.shape[-1]) : round(high * spectrum.shape[-1])]
-        # The band alone, shifted down, has the same envelope in fewer samples.
-        power = np.abs(fft.ifft(band, fft.next_fast_len(2 * band.shape[-1]))) ** 2
+        power = demodulate(band, fft.next_fast_len(2 * band.shape[-1])) ** 2
         relative = power / power.mean(axis=-1, keepdims=True).clip(np.finfo(power.dtype).tiny) - 1
         taper = np.hanning(power.shape[-1] + 1)[:-1]
         lines = 2 * np.abs(fft.rfft(relative * taper)) / taper.sum()

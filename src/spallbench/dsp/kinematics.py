@@ -1,7 +1,10 @@
-"""The rates at which a damaged bearing is struck."""
+"""Shaft speed, and the rates at which a damaged bearing is struck."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
+
+import numpy as np
 
 PARTS = ("inner", "outer", "ball", "cage")
 
@@ -24,7 +27,7 @@ class FaultOrders(NamedTuple):
         return cls(balls * (1 + ratio) / 2, balls * (1 - ratio) / 2, spin, (1 - ratio) / 2)
 
     def impact_order(self, part: str) -> float:
-        # A damaged ball strikes both races in each turn.
+        # A damaged ball strikes both races in each spin.
         return {"inner": self.bpfi, "outer": self.bpfo, "ball": 2 * self.bsf, "cage": self.ftf}[
             part
         ]
@@ -32,6 +35,30 @@ class FaultOrders(NamedTuple):
     def load_zone_order(self, part: str) -> float:
         """How often the damage passes through the load zone; 0 where it stands still."""
         return {"inner": 1.0, "ball": self.ftf}.get(part, 0.0)
+
+
+class Kinematics(NamedTuple):
+    """The shaft speed and the fault orders for each window and channel; NaN where unknown."""
+
+    shaft_hz: np.ndarray  # (windows, channels)
+    orders: np.ndarray  # (windows, channels, 4), as in FaultOrders
+
+    @classmethod
+    def constant(
+        cls, windows: int, shaft_hz: Sequence[float | None], orders: Sequence[FaultOrders | None]
+    ) -> "Kinematics":
+        """The same for so many `windows`, from a speed and a bearing for each channel."""
+        bearings = np.array([bearing or [np.nan] * 4 for bearing in orders])
+        speeds = np.array(shaft_hz, float)
+        return cls(np.tile(speeds, (windows, 1)), np.tile(bearings, (windows, 1, 1)))
+
+    def samples_per_rev(self, fs: float) -> np.ndarray:
+        """The length of a revolution at the sampling rate `fs`."""
+        return fs / self.shaft_hz
+
+    def take(self, windows: slice) -> "Kinematics":
+        """The kinematics of some of the windows."""
+        return Kinematics(self.shaft_hz[windows], self.orders[windows])
 
 
 SKF_6205 = FaultOrders(bpfi=5.4152, bpfo=3.5848, bsf=2.35675, ftf=0.39828)

@@ -74,10 +74,10 @@ class MachineSigns:
                     continue
                 least, usual = _BUMP if below < _SIDE_LOBES_BELOW_DB else _LOW_BUMP
                 for side in (slice(max(first - reach, 0), first), slice(end, end + reach)):
-                    rng = np.sqrt(1 / widths[first:end].sum() + 1 / widths[side].sum())
+                    scatter = np.sqrt(1 / widths[first:end].sum() + 1 / widths[side].sum())
                     ranked = np.sort(levels[side])
                     rise = peak - ranked[int(usual * len(ranked))]
-                    if rise < least + 3 * _SCATTER_DB * rng:
+                    if rise < least + 3 * _SCATTER_DB * scatter:
                         break
                 else:
                     return True

@@ -19,7 +19,7 @@ _HARMONICS = np.array([1, 2, 3])
 _WEIGHTS = np.array([1, 0.8, 0.6])
 
 
-class Family(NamedTuple):
+class HarmonicFamily(NamedTuple):
     """A part's first three harmonics, at the order and in the view where they are clearest."""
 
     order: float  # of the stated speed
@@ -31,7 +31,7 @@ class Family(NamedTuple):
 class OrderEvidence(NamedTuple):
     features: np.ndarray
     speed: Speed
-    families: dict[str, Family]  # apart from the shaft's harmonics
+    families: dict[str, HarmonicFamily]  # apart from the shaft's harmonics
     depths: dict[str, float]  # of each family, in its view
     envelopes: Envelopes
     chance_level: float  # about the highest score that a family has in noise
@@ -41,23 +41,25 @@ def highest_line(orders: FaultOrders) -> float:
     return max(map(orders.impact_order, PARTS))
 
 
-def shortest_turn(orders: FaultOrders) -> float:
+def min_samples_per_rev(orders: FaultOrders) -> float:
     """The samples in a revolution that leave the envelope room for three harmonics of each line."""
     return 10 * highest_line(orders)
 
 
-def order_evidence(samples: np.ndarray, turn: float, orders: FaultOrders) -> OrderEvidence:
-    """`turn` is a revolution in samples, at the stated speed. The signal's level is ignored."""
+def order_evidence(
+    samples: np.ndarray, samples_per_rev: float, orders: FaultOrders
+) -> OrderEvidence:
+    """`samples_per_rev` is a revolution in samples, at the stated speed. The signal's level is ignored."""
     centred = samples - samples.mean(dtype=np.float64)
     centred = (centred / (centred.std() or 1)).astype(np.float32)
-    revolutions = len(samples) / turn
-    envelopes = envelope_spectra(centred, turn, highest_line(orders))
+    revolutions = len(samples) / samples_per_rev
+    envelopes = envelope_spectra(centred, samples_per_rev, highest_line(orders))
     tones = order_spectra(centred, revolutions, HARMONICS + 1)
     speed = refine_speed(tones, envelopes.spectra, orders)
-    return _Reading(envelopes, speed, orders).evidence(revolutions)
+    return _FeatureReader(envelopes, speed, orders).evidence(revolutions)
 
 
-class _Reading:
+class _FeatureReader:
     """Every measure takes `free`: for each order, 0 where another source explains the line."""
 
     def __init__(self, envelopes: Envelopes, speed: Speed, orders: FaultOrders) -> None:
@@ -114,7 +116,7 @@ class _Reading:
         chance_level = 0.7 + 1.3 / np.sqrt(segments)
         return OrderEvidence(vector, self.speed, families, depths, self.envelopes, chance_level)
 
-    def _family(self, part: str, free: np.ndarray, ratio: float, reach: float) -> Family:
+    def _family(self, part: str, free: np.ndarray, ratio: float, reach: float) -> HarmonicFamily:
         expected = self.orders.impact_order(part) * ratio
         count = 2 * int(3 * expected * reach / self.spectra.step) + 3
         candidates = expected * (1 + np.linspace(-reach, reach, count))
@@ -124,15 +126,17 @@ class _Reading:
         # Each view has its own chance peaks, so all of them vote on the order.
         best = int((scores.max(axis=0) + scores[-1]).argmax())
         view = int(scores[:, best].argmax())
-        return Family(float(candidates[best]), view, levels[view, best], float(scores[view, best]))
+        return HarmonicFamily(
+            float(candidates[best]), view, levels[view, best], float(scores[view, best])
+        )
 
-    def _describe(self, part: str, family: Family, free: np.ndarray) -> list[float]:
+    def _describe(self, part: str, family: HarmonicFamily, free: np.ndarray) -> list[float]:
         lines = family.order * _HARMONICS
         index, depths = self.spectra.bins(lines), self._depths(lines, free)
         # An outer race's own lack of sidebands is evidence too.
         spacing = self.speed.ratio * (self.orders.load_zone_order(part) or 1)
         sidebands = np.abs(np.add.outer(lines[:2], [-spacing, spacing]).ravel())
-        turns = family.order / self.speed.ratio
+        shaft_order = family.order / self.speed.ratio
         return [
             *family.levels,
             *self.levels[-1, index] * free[index],
@@ -141,11 +145,11 @@ class _Reading:
             _scaled(np.median(depths)),
             _scaled(self._depths(lines[:1], free)[family.view]),
             *self._lines(sidebands, family.view, free),
-            abs(turns / self.orders.impact_order(part) - 1) / SLIP,
-            min(abs(turns - round(turns)) / self.spectra.resolution, 3),
+            abs(shaft_order / self.orders.impact_order(part) - 1) / SLIP,
+            min(abs(shaft_order - round(shaft_order)) / self.spectra.resolution, 3),
         ]
 
-    def _in_brief(self, family: Family, free: np.ndarray) -> list[float]:
+    def _in_brief(self, family: HarmonicFamily, free: np.ndarray) -> list[float]:
         depths = self._depths(family.order * _HARMONICS, free)
         return [family.score, family.levels[0], *_scaled(depths[[family.view, 0]])]
 
@@ -159,7 +163,7 @@ class _Reading:
         near = 1 - self._apart_from(lines, spread=0.005)
         return np.sqrt((self.excess @ (near * free)).clip(0))
 
-    def _apart_from_family(self, part: str, family: Family, spread: float) -> np.ndarray:
+    def _apart_from_family(self, part: str, family: HarmonicFamily, spread: float) -> np.ndarray:
         sides = self.speed.ratio * self.orders.load_zone_order(part) * np.arange(-2, 3)
         count = 3 if part == "cage" else int(self.grid[-1] / family.order) + 1
         lines = np.add.outer(family.order * np.arange(1, count + 1), np.unique(sides))

@@ -6,6 +6,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
+from spallbench.dsp.envelope import demodulate
+
 SEGMENT_REVOLUTIONS = 80  # in longer segments, slip and drift would smear the lines
 _TOP = 0.45  # cycles per sample; anti-aliasing filters empty the rest
 _COMB_TEETH = 5
@@ -37,19 +39,18 @@ class Envelopes(NamedTuple):
     peakedness: np.ndarray  # mean square over squared mean; 4 / pi for noise
 
 
-def envelope_spectra(samples: np.ndarray, turn: float, highest: float) -> Envelopes:
-    """`turn` is a revolution in samples. The spectra reach three times the `highest` order."""
-    revolutions, top = len(samples) / turn, 3.2 * highest + 2
+def envelope_spectra(samples: np.ndarray, samples_per_rev: float, highest: float) -> Envelopes:
+    """`samples_per_rev` is a revolution in samples. The spectra reach three times the `highest` order."""
+    revolutions, top = len(samples) / samples_per_rev, 3.2 * highest + 2
     spectrum = fft.rfft(samples)
     size = np.abs(spectrum) + _TINY
     limited = np.minimum(size, _tone_limit(size, round(highest * revolutions)))
     views = spectrum / size * np.stack([limited, np.ones_like(size)])
     kept = fft.next_fast_len(int(top * revolutions) + 2, real=True)
-    bands, lows, peakedness = _bands(2 * highest / turn), [], []
+    bands, lows, peakedness = _bands(2 * highest / samples_per_rev), [], []
     for first, end in (bands * len(samples)).astype(int):
-        # The band alone, shifted down, has the same envelope in fewer samples.
         length = fft.next_fast_len(max(end - first, kept) + kept, real=True)
-        envelope = np.abs(fft.ifft(views[:, first:end], length)) + _TINY
+        envelope = demodulate(views[:, first:end], length) + _TINY
         envelope = envelope / envelope.mean(axis=1, keepdims=True) - 1
         lows.append(fft.rfft(envelope, norm="forward")[:, : kept + 1])
         peakedness.append(1 + envelope.var(axis=1))
@@ -61,12 +62,12 @@ def envelope_spectra(samples: np.ndarray, turn: float, highest: float) -> Envelo
 def order_spectra(signals: np.ndarray, revolutions: float, top: float) -> OrderSpectra:
     """Welch's spectrum along the last axis, up to the order `top`."""
     length = signals.shape[-1]
-    turn = length / revolutions
-    segment = min(length, round(SEGMENT_REVOLUTIONS * turn))
+    samples_per_rev = length / revolutions
+    segment = min(length, round(SEGMENT_REVOLUTIONS * samples_per_rev))
     starts = np.linspace(0, length - segment, round(2 * (length - segment) / segment) + 1)
     padded = fft.next_fast_len(_OVERSAMPLING * segment, real=True)
     taper = np.hanning(segment).astype(np.float32)
-    step, resolution = turn / padded, turn / segment
+    step, resolution = samples_per_rev / padded, samples_per_rev / segment
     lines = [
         fft.rfft(signals[..., start : start + segment] * taper, padded)[..., : int(top / step)]
         for start in starts.astype(int)

@@ -42,16 +42,16 @@ def speed_contest(
     combs = np.outer(_RATIOS, _HARMONICS)
     levels = harmonic_levels(tones, evidence.envelopes.spectra, combs) / np.sqrt(_HARMONICS)
     stated = np.abs(_RATIOS - 1) <= MOST_ERROR
-    rng = np.median(_score(levels))
-    scores = _score(levels) - rng
+    noise_score = np.median(_score(levels))
+    scores = _score(levels) - noise_score
     score = float(scores[stated].max())
     hum = is_mains(combs[stated] * shaft_hz, DRIFT, tones.resolution * shaft_hz / 2)
-    apart_from_mains = _score(levels[stated] * ~hum).max() - rng / 2
+    apart_from_mains = _score(levels[stated] * ~hum).max() - noise_score / 2
     for part in parts:
         order = evidence.families[part].order
         lines = order * np.rint(combs / order).clip(1)
         levels[np.abs(combs - lines) <= tones.resolution + 0.003 * lines] = 0
-    apart = _score(levels) - rng
+    apart = _score(levels) - noise_score
     # A slower shaft has the stated one's harmonics among its own, so it leads by less.
     needed = np.maximum(_CLEAR, score * np.where(_IS_MISTAKE & (_RATIOS < 0.6), 1, _LEAD))
     possible = ~stated & ~is_mains(_RATIOS * shaft_hz, LOCKED)

@@ -3,6 +3,8 @@
 import numpy as np
 from scipy import signal
 
+from spallbench.dsp.envelope import hilbert_envelope
+
 
 def spectrum(samples: np.ndarray, fs: float, resolution_hz: float) -> tuple[np.ndarray, np.ndarray]:
     """Frequencies, and amplitudes averaged over segments; a sine shows its own amplitude."""
@@ -11,7 +13,7 @@ def spectrum(samples: np.ndarray, fs: float, resolution_hz: float) -> tuple[np.n
     return hz, np.sqrt(2 * power)
 
 
-def envelope(samples: np.ndarray, fs: float) -> np.ndarray:
-    """Of the band above a tenth of the rate, where impacts ring and shaft harmonics do not."""
+def resonance_envelope(samples: np.ndarray, fs: float) -> np.ndarray:
+    """The envelope above a tenth of the rate, where impacts ring and shaft harmonics do not."""
     sections = signal.butter(4, fs / 10, "highpass", fs=fs, output="sos")
-    return np.abs(signal.hilbert(signal.sosfilt(sections, samples - samples.mean())))
+    return hilbert_envelope(signal.sosfilt(sections, samples - samples.mean()))

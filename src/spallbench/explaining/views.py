@@ -3,7 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import fft, signal
+from scipy import fft
+
+from spallbench.dsp.envelope import hilbert_envelope
 
 
 class Views(NamedTuple):
@@ -21,7 +23,8 @@ def product_views(windows: np.ndarray, gradients: np.ndarray) -> Views:
     envelope is `gradients * carrier`. The mean's part joins the envelope's bin 0.
     """
     mean = windows.mean(axis=-1, keepdims=True)
-    envelope = _envelope(windows - mean)
+    # Of the whole band: a filtered signal would leave part of the attribution unaccounted for.
+    envelope = hilbert_envelope(windows - mean)
     carrier = _ratio(windows - mean, envelope)
     by_envelope = _by_frequency(envelope, gradients * carrier)
     by_envelope[..., 0] += (mean * gradients).sum(axis=-1)
@@ -45,7 +48,7 @@ def weighted_views(
         weighted = fft.irfft(spectrum, windows.shape[-1])
     if over_time is not None:
         weighted = weighted * np.sqrt(over_time[:, None])
-    envelope = _envelope(weighted)
+    envelope = hilbert_envelope(weighted)
     envelope -= envelope.mean(axis=-1, keepdims=True)
     shapes = (
         weighted**2 if over_time is None else over_time[:, None],
@@ -62,11 +65,6 @@ def _by_frequency(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     terms = (fft.rfft(first) * fft.rfft(second).conj()).real / samples
     terms[..., 1 : (samples + 1) // 2] *= 2  # for the negative frequencies
     return terms
-
-
-def _envelope(signals: np.ndarray) -> np.ndarray:
-    # Of the whole band: a filtered signal would leave part of the attribution unaccounted for.
-    return np.abs(signal.hilbert(signals))
 
 
 def _ratio(values: np.ndarray, divisors: np.ndarray) -> np.ndarray:

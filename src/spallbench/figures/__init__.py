@@ -1,3 +1,3 @@
-"""The figures of a run, from plain arrays."""
+"""The figures of a run, from plain arrays and tables."""
 
 FIGURE_SUFFIXES = (".png", ".pdf", ".svg")

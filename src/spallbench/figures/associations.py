@@ -17,13 +17,13 @@ def draw_associations(maps: np.ndarray, names: Sequence[str], title: str) -> byt
     grid = figure.subplots(count, 2, squeeze=False, gridspec_kw={"hspace": 0.2, "wspace": 0.1})
     ends = [0, maps.shape[-1] - 1]
     for kind, (column, heading) in enumerate(zip(grid.T, ("Prior", "Series"), strict=True)):
-        for axes, own, name in zip(column, maps[:, kind], names, strict=True):
-            image = axes.imshow(own, "magma_r", vmin=0, vmax=maps[:, kind].max(), aspect="auto")
+        for axes, weights, name in zip(column, maps[:, kind], names, strict=True):
+            image = axes.imshow(weights, "magma_r", vmin=0, vmax=maps[:, kind].max(), aspect="auto")
             axes.set_title(f"{heading}\n{name}", y=1)
             axes.set(
-                xticks=ends * (axes is column[-1]),
-                yticks=ends * (not kind),
-                ylabel="token" * (not kind),
+                xticks=ends if axes is column[-1] else [],
+                yticks=ends if kind == 0 else [],
+                ylabel="token" if kind == 0 else "",
             )
         axes.set_xlabel("attended token", labelpad=-6)
         scale = axes.inset_axes((0.1, -0.2, 0.8, 0.04))

@@ -1,22 +1,15 @@
-"""A detector's scores, with its threshold and alarms."""
+"""A detector's scores with its threshold and alarms, for the run folder and the dashboard."""
 
+import json
 import math
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
-from spallbench.figures.style import (
-    BLUE,
-    GREEN,
-    GREY,
-    INK,
-    ORANGE,
-    as_png,
-    house_style,
-    with_margins,
-)
+from spallbench.figures.style import BLUE, GREEN, GREY, INK, ORANGE
+from spallbench.figures.vega import Spec
 
 _STATES = {
     "baseline": ("calibration", BLUE),
@@ -24,79 +17,130 @@ _STATES = {
     "faulty": ("assumed faulty", ORANGE),
     "late": ("faulty, not scored", GREY),
 }
+_UNKNOWN = ("unknown", INK)
 _MOST_NAMES = 36
+_TOOLTIP = [
+    {"field": "recording"},
+    {"field": "score"},
+    {"field": "place", "title": "decisions since calibration began"},
+]
+_SIZE = {"width": 820, "height": 190}
 
 
-@house_style()
-def draw_run(timeline: pl.DataFrame, threshold: float, title: str) -> bytes:
-    if timeline["time"].null_count():
-        along, unit = np.arange(timeline.height), "snapshots"
-    else:
-        along, unit = (timeline["time"] - timeline["time"][0]).to_numpy() / 3600, "hours"
-    figure, panels = _panels(timeline, threshold, title, left=0.9, below=0.8)
-    alarm = timeline["alarm"].index_of(True)
-    for axes in panels:
-        for state, (label, colour) in _STATES.items():
-            if (inside := along[(timeline["state"] == state).to_numpy()]).size:
-                axes.axvspan(inside[0], inside[-1], color=colour, alpha=0.12, lw=0, label=label)
-        axes.plot(along, timeline["score"], ".-", color=INK, linewidth=0.5, markersize=2)
-        if alarm is not None:
-            label = f"first alarm: {timeline['recording'][alarm]}"
-            axes.axvline(along[alarm], color=ORANGE, linewidth=1.2, label=label)
-    panels[1].set_xlabel(f"{unit} since calibration began" + "; no alarm" * (alarm is None))
-    return _finished(figure, panels[0])
+class _Placed(NamedTuple):
+    rows: pl.DataFrame  # with `x`
+    axis: Spec  # its title and ticks
 
 
-@house_style()
-def draw_recordings(timeline: pl.DataFrame, threshold: float, title: str) -> bytes:
-    """A column for each recording, with its windows from left to right."""
-    ordered = timeline.sort(pl.col("state") == "faulty", maintain_order=True)
+def timeline_chart(folds: Sequence[tuple[Mapping[str, Any], pl.DataFrame]], setting: str) -> Spec:
+    """A Vega-Lite chart of each fold's scores: all of them above, those near the threshold below.
+
+    Parameters
+    ----------
+    folds : each fold's record in `result.json`, and its rows of the `timeline` table.
+    setting : a line that says which run it is.
+    """
+    values, panels = [], []
+    for number, (record, rows) in enumerate(folds):
+        rows = rows.with_row_index("place")
+        placed = _along_time(rows) if record["recordings"] is None else _by_recording(rows)
+        values.append({"fold": number, **_columns(placed.rows)})
+        mine = [{"filter": f"datum.fold == {number}"}, {"flatten": list(values[0])[1:]}]
+        panels += [panel | {"transform": mine} for panel in _panels(record, placed)]
+    subtitle = [setting, "Dashed: the threshold. Upright: the first alarm"]
+    return {
+        "title": {"text": "Timeline", "subtitle": subtitle},
+        "data": {"values": values},
+        "vconcat": panels,
+        "spacing": 10,
+    }
+
+
+def _along_time(rows: pl.DataFrame) -> _Placed:
+    """The snapshots of a run to failure."""
+    x, unit = (pl.col("time") - pl.col("time").first()) / 3600, "hours"
+    if rows["time"].null_count():
+        x, unit = pl.col("place"), "snapshots"
+    return _Placed(rows.with_columns(x=x), {"title": f"{unit} since calibration began"})
+
+
+def _by_recording(rows: pl.DataFrame) -> _Placed:
+    """A column for each recording, the faulty ones last, with its windows from left to right."""
+    ordered = rows.sort(pl.col("state") == "faulty", maintain_order=True)
     parts = ordered.partition_by("role", "recording", maintain_order=True)
     names = [f"{part['recording'][0][-24:]} ({part['label'][0][:20]})" for part in parts]
-    inches = 0.075 * max(map(len, names))
-    figure, panels = _panels(timeline, threshold, title, max(0.9, 0.87 * inches), 0.6 + inches / 2)
-    for axes in panels:
-        for place, part in enumerate(parts):
-            label, colour = _STATES[part["state"][0]]
-            along = place + np.linspace(-0.35, 0.35, part.height)
-            axes.plot(along, part["score"], ".", color=colour, markersize=3, label=label)
-    step = -(-len(parts) // _MOST_NAMES)
-    panels[1].set_xticks(range(len(parts))[::step], names[::step], rotation=30, ha="right")
-    return _finished(figure, panels[0])
+    axis = {
+        "title": None,
+        "values": list(range(0, len(parts), math.ceil(len(parts) / _MOST_NAMES))),
+        "labelExpr": f"{json.dumps(names)}[datum.value]",
+        "labelAngle": -40,
+        "labelLimit": 320,
+        "labelOverlap": False,
+        "labelFlush": False,
+    }
+    columns = (
+        part.with_columns(x=number + np.linspace(-0.35, 0.35, part.height))
+        for number, part in enumerate(parts)
+    )
+    return _Placed(pl.concat(columns), axis)
 
 
-def _panels(
-    timeline: pl.DataFrame, threshold: float, title: str, left: float, below: float
-) -> tuple[Figure, list[Axes]]:
-    """All scores above; below, the range in which a fault begins."""
-    size = (11, 5.2 + below)
-    figure = with_margins(size, f"Scores: {title}", left=left, right=0.2, top=0.4, bottom=below)
-    whole, near = figure.subplots(2, sharex=True, gridspec_kw={"hspace": 0.06})
-    scores = timeline["score"].to_numpy()
-    usual = np.median(timeline.filter(role="calibration")["score"].to_numpy())
+def _columns(rows: pl.DataFrame) -> dict[str, list[Any]]:
+    """Rounded, which keeps the dashboard small."""
+    return {
+        "x": rows["x"].cast(float).round(5).to_list(),
+        "score": [float(f"{score:.5g}") for score in rows["score"]],
+        "state": [_STATES.get(state, _UNKNOWN)[0] for state in rows["state"]],
+        **rows.select("recording", "place").to_dict(as_series=False),
+    }
+
+
+def _panels(record: Mapping[str, Any], placed: _Placed) -> list[Spec]:
+    rows, threshold = placed.rows, record["threshold"]
+    alarmed = rows.filter("alarm").sort("place")
+    alarm = f"first alarm: {alarmed['recording'][0]}" if alarmed.height else "no alarm"
+    heading = ", ".join(filter(None, [record["group"], f"threshold {threshold:.4g}", alarm]))
+    names, colours = map(list, zip(*_STATES.values(), _UNKNOWN, strict=True))
+
+    def panel(x_axis: Spec, y_axis: Spec, y_scale: Spec) -> Spec:
+        x = {"field": "x", "type": "quantitative", "axis": x_axis}
+        y = {"field": "score", "type": "quantitative", "axis": y_axis, "scale": y_scale}
+        place = {"x": x | {"scale": {"nice": False, "zero": False}}, "y": y}
+        state = {"field": "state", "title": None, "scale": {"domain": names, "range": colours}}
+        layers = [
+            _layer("point", place | {"color": state, "tooltip": _TOOLTIP}, size=14),
+            _rule("y", y, threshold, color=INK, strokeDash=[4, 3]),
+            *(_rule("x", x, at, color=ORANGE, strokeWidth=1.5) for at in alarmed["x"].head(1)),
+        ]
+        if record["recordings"] is None:
+            layers.insert(0, _layer("line", place, color=GREY, strokeWidth=0.6))
+        return {"layer": layers, **_SIZE}
+
+    usual = float(np.median(rows.filter(role="calibration")["score"].to_numpy()))
     gap = abs(threshold - usual) or 1
-    if scores.max() > 10 * abs(threshold) > 0:
-        whole.set_yscale("symlog", linthresh=abs(threshold), linscale=0.3)
-        whole.set_ylim(min(scores.min(), 0), 1.3 * scores.max())
-        whole.set_yticks(
-            [
-                10.0**k
-                for k in range(
-                    math.ceil(math.log10(abs(threshold))), math.floor(math.log10(scores.max())) + 1
-                )
-            ]
-        )
-        whole.yaxis.set_major_formatter("{x:g}")
-    near.set_ylim(usual - 1.2 * gap, threshold + 3 * gap)
-    for axes, label in ((whole, "score"), (near, "score, near the threshold")):
-        axes.axhline(threshold, color=INK, linestyle="--", linewidth=0.9, label="threshold")
-        axes.set_ylabel(label)
-        axes.margins(x=0.01)
-    return figure, [whole, near]
+    near = {"domain": [usual - 1.2 * gap, threshold + 3 * gap], "nice": False, "padding": 0}
+    ticks, whole = _whole_range(float(rows["score"].to_numpy().max()), abs(threshold))
+    unlabelled = placed.axis | {"title": None, "labels": False}
+    title = {"text": heading, "fontSize": 12, "offset": 6, "frame": "group"}
+    return [
+        panel(unlabelled, {"title": "score", **ticks}, whole) | {"title": title},
+        panel(placed.axis, {"title": "score, near the threshold"}, near),
+    ]
 
 
-def _finished(figure: Figure, axes: Axes) -> bytes:
-    handles, labels = axes.get_legend_handles_labels()
-    unique = dict(zip(labels, handles, strict=True))
-    figure.legend(unique.values(), unique, loc="lower center", ncols=6, frameon=False)
-    return as_png(figure)
+def _whole_range(highest: float, threshold: float) -> tuple[Spec, Spec]:
+    """The ticks and the scale, which is logarithmic where the scores dwarf the threshold."""
+    if not highest > 10 * threshold > 0:
+        return {}, {"zero": False, "nice": False}
+    powers = range(math.ceil(math.log10(threshold)), math.floor(math.log10(highest)) + 1)
+    ticks = {"values": [0, *(10.0**power for power in powers)], "format": "~g"}
+    return ticks, {"type": "symlog", "constant": threshold, "zero": False, "nice": False}
+
+
+def _layer(mark: str, encoding: Spec, **look: Any) -> Spec:
+    return {"mark": {"type": mark, "clip": True, **look}, "encoding": encoding}
+
+
+def _rule(channel: str, encoding: Spec, at: float, **look: Any) -> Spec:
+    data = {"values": [{encoding["field"]: at}]}
+    return _layer("rule", {channel: encoding}, **look) | {"data": data}

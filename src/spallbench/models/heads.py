@@ -13,7 +13,8 @@ def heads_of(network: nn.Module) -> list[nn.Module]:
             return [head for member in module.members.values() for head in heads_of(member)]
         if isinstance(head := getattr(module, "head", None), nn.Module):
             return [head]
-    return [module for module in network.modules() if isinstance(module, nn.Linear)][-1:]
+    dense: list[nn.Module] = [m for m in network.modules() if isinstance(m, nn.Linear)]
+    return dense[-1:]
 
 
 def logits_and_features(

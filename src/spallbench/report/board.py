@@ -11,7 +11,7 @@ from spallbench.report.comparison import Comparison, Labels
 from spallbench.report.metrics import KNOWN
 from spallbench.report.scores import Score, remarks_on, score
 from spallbench.report.uncertainty import Units, units_of
-from spallbench.store.folder import StoredStoredRun
+from spallbench.store.folder import StoredRun
 
 if TYPE_CHECKING:
     from spallbench.report.views.view import TaskView

@@ -6,11 +6,10 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import Any, NamedTuple
 
+from spallbench.figures.vega import Spec
 from spallbench.report.board import Board, Layout, is_numeric, name_of
 from spallbench.report.evidence import histories
 from spallbench.report.scores import score
-
-Spec = dict[str, Any]
 
 MOST_CURVES, _MOST_PANELS, _MOST_NOTES = 10, 12, 4
 _WHO = ("model", "variant")

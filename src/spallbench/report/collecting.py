@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 
 from spallbench.errors import InputError, listed
 from spallbench.report.plan import PLAN, Plan, read_plan
-from spallbench.store.folder import RESULT, StoredStoredRun, read_run, successor_of, superseded_runs
+from spallbench.store.folder import RESULT, StoredRun, read_run, successor_of, superseded_runs
 
 log = logging.getLogger(__name__)
 

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import yaml
 
 from spallbench.report.plan import Plan
-from spallbench.store.folder import StoredStoredRun, defining_settings
 from spallbench.settings import flatten
+from spallbench.store.folder import StoredRun, defining_settings
 
 _NAMED_SECTIONS = ("data", "model", "split")
 _OPTIONAL_SECTIONS = ("task", "method", "optimizer", "scheduler")  # named by their classes
@@ -127,7 +127,11 @@ def _shown(value: object) -> str:
 def _differs(key: str, facts: Sequence[dict[str, str]]) -> bool:
     """`model.window` differs between models as a matter of course; it counts within one."""
     section, dot, _ = key.partition(".")
-    owners = [section] if dot and section in (*_NAMED_SECTIONS, *_OPTIONAL_SECTIONS) and key not in _GENERAL else []
+    owners = (
+        [section]
+        if dot and section in (*_NAMED_SECTIONS, *_OPTIONAL_SECTIONS) and key not in _GENERAL
+        else []
+    )
     return _varies_within(key, owners + ["model.input"] * key.startswith("model.input."), facts)
 
 

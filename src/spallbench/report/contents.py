@@ -10,11 +10,11 @@ from spallbench.report.charts import Chart
 from spallbench.report.collecting import Collection
 from spallbench.report.comparison import compare
 from spallbench.report.experiment import experiment_tables
-from spallbench.report.plan import Plan
 from spallbench.report.metrics import metrics_of
-from spallbench.report.views import by_view
+from spallbench.report.plan import Plan
 from spallbench.report.scores import score
 from spallbench.report.table import Cell, Table
+from spallbench.report.views import by_view
 from spallbench.store.folder import successor_of
 
 _MOST_AXES = 8
@@ -118,7 +118,7 @@ def _superseded(found: Collection) -> Table:
     rows: list[list[Cell]] = []
     for run in found.superseded:
         later = current[successor_of(run.folder) or run.folder]
-        changed = [what for key, what in _CHANGES.items() if run.result[key] != later.result[key]]
+        changed = [what for key, what in _CHANGES.items() if run.result.get(key) != later.result.get(key)]
         metric = metrics_of(run)[0]
         reason = listed(dict.fromkeys(changed)) or "the model"
         rows.append(

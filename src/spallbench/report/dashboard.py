@@ -9,13 +9,14 @@ from importlib.resources import files
 from string import Template
 from typing import Any
 
+from spallbench.figures.vega import STYLE
 from spallbench.report.board import Board
 from spallbench.report.charts import MOST_CURVES, Chart
 from spallbench.report.contents import Contents
-from spallbench.report.drawing import STYLE, chart_script
-from spallbench.report.views import view_of
+from spallbench.report.drawing import chart_script
 from spallbench.report.table import Table
-from spallbench.store.folder import StoredStoredRun
+from spallbench.report.views import view_of
+from spallbench.store.folder import StoredRun
 
 
 def dashboard(contents: Contents) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from spallbench.store.folder import StoredStoredRun, fit_records
+from spallbench.store.folder import StoredRun, fit_records
 
 log = logging.getLogger(__name__)
 

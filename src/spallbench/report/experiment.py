@@ -10,10 +10,10 @@ from spallbench.errors import listed
 from spallbench.report.board import Board
 from spallbench.report.comparison import compare
 from spallbench.report.plan import Plan
-from spallbench.report.views import view_of
 from spallbench.report.table import Cell, Table
 from spallbench.report.tables import cell_of, pivot, seeds_note
-from spallbench.store.folder import StoredStoredRun
+from spallbench.report.views import view_of
+from spallbench.store.folder import StoredRun
 
 
 def published() -> dict[str, dict[str, Any]]:
@@ -32,7 +32,9 @@ def tabled_runs(plan: Plan, runs: Sequence[StoredRun]) -> list[StoredRun]:
     return [run for run in scored if run.result["task"] == scored[0].result["task"]]
 
 
-def experiment_tables(plan: Plan, runs: Sequence[StoredRun], name: str = "experiment") -> list[Table]:
+def experiment_tables(
+    plan: Plan, runs: Sequence[StoredRun], name: str = "experiment"
+) -> list[Table]:
     """The first metric across the experiment's axis; then all its metrics, if it has several."""
     planned = [run for run in runs if run.folder.name in plan.jobs]
     if not (own := tabled_runs(plan, planned)):

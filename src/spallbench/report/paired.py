@@ -15,7 +15,7 @@ from spallbench.report.uncertainty import (
     smallest_p,
     welch_p,
 )
-from spallbench.store.folder import StoredStoredRun
+from spallbench.store.folder import StoredRun
 
 _MOST_FOR_ALL_PAIRS = 12
 _NOTES = [

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from spallbench.errors import InputError
-from spallbench.store.folder import FORMAT
 from spallbench.storage import replace_bytes
+from spallbench.store.folder import FORMAT
 
 PLAN = "sweep.json"
 

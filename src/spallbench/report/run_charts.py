@@ -5,19 +5,16 @@ from collections import defaultdict
 from typing import Any
 
 import numpy as np
+import polars as pl
 
+from spallbench.figures.timeline import timeline_chart
 from spallbench.report.charts import Chart, Spec, category, colours, number, titled
 from spallbench.report.evidence import histories, stored_table
 from spallbench.report.table import Cell, Table
-from spallbench.store.folder import StoredStoredRun
+from spallbench.store.folder import StoredRun
+from spallbench.store.result import Result
 
 _ROLES = {"train": "training", "val": "validation"}
-_STATES = {
-    "baseline": "calibration",
-    "healthy": "assumed healthy",
-    "faulty": "assumed faulty",
-    "late": "faulty, not scored",
-}
 
 
 def setting_of(run: StoredRun) -> str:
@@ -176,53 +173,9 @@ def covariance(layers: dict[str, list[Any]], setting: str) -> Chart | None:
 def timeline(run: StoredRun, setting: str) -> Chart | None:
     if not (rows := stored_table(run, "timeline", lambda table: table.drop("evidence"))):
         return None
-    values = []
-    for fold in run.result["folds"]:
-        own = [n for n, which in enumerate(rows["fold"]) if which == fold["fold"]]
-        values.append(
-            {
-                "panel": fold["group"] or "",
-                "threshold": fold["threshold"],
-                "alarm": next((place for place, n in enumerate(own) if rows["alarm"][n]), None),
-                "place": list(range(len(own))),
-                "recording": [rows["recording"][n] for n in own],
-                "state": [_STATES.get(rows["state"][n], "unknown") for n in own],
-                "score": [float(f"{rows['score'][n]:.5g}") for n in own],
-            }
-        )
-    unit = abs(values[0]["threshold"]) or 1
-    ticks = [0, *(float(f"{unit:.1g}") * 10**power for power in range(8))]
-    y = number("score", "score", scale={"type": "symlog", "constant": unit, "zero": False})
-    palette = {
-        "domain": [*_STATES.values(), "unknown"],
-        "range": ["#0072b2", "#009e73", "#d55e00", "#999", "#33475b"],
-    }
-    once = [{"filter": "datum.place == 0"}]
-    layers = [
-        {
-            "mark": {"type": "point", "size": 14},
-            "encoding": {
-                "x": number("place", "snapshots or windows, from the start of calibration"),
-                "y": y | {"axis": {"values": ticks}},
-                "color": category("state", None, None, scale=palette),
-                "tooltip": [{"field": "recording"}, {"field": "score"}],
-            },
-        },
-        {
-            "transform": once,
-            "mark": {"type": "rule", "strokeDash": [4, 3]},
-            "encoding": {"y": y | {"field": "threshold"}},
-        },
-        {
-            "transform": [*once, {"filter": "datum.alarm != null"}],
-            "mark": {"type": "rule", "color": "#d55e00"},
-            "encoding": {"x": {"field": "alarm", "type": "quantitative"}},
-        },
-    ]
-    subtitle = [setting, "Dashed: the threshold. Upright: the first alarm"]
-    return _panels(
-        "timeline", "Timeline", subtitle, values, {"layer": layers, "width": 820, "height": 260}
-    )
+    table = pl.DataFrame(rows)
+    folds = [(fold, table.filter(fold=fold["fold"])) for fold in run.result["folds"]]
+    return Chart("run-timeline", timeline_chart(folds, setting))
 
 
 def _rounded(values: list[float]) -> list[int]:

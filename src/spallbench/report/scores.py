@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 from spallbench.errors import listed
 from spallbench.report.metrics import KNOWN, metric_named
+from spallbench.store.folder import StoredRun
 from spallbench.store.result import Result
-from spallbench.store.folder import StoredStoredRun
+
 
 class Score(NamedTuple):
     """Over the seeds of one row."""

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from spallbench.datasets.assembly import Loaded
 from spallbench.datasets.inspection import Inspection, raw_samples
-from spallbench.dsp.spectra import envelope, spectrum
+from spallbench.dsp.spectra import resonance_envelope, spectrum
 from spallbench.figures.fault_marks import MARKS
 from spallbench.figures.style import INK, house_style
 
@@ -23,7 +23,8 @@ def save_signal_figure(found: Inspection, path: Path) -> None:
     classes = found.catalog.classes[:MOST_CLASSES] if found.catalog else []
     with house_style():
         figure = Figure(figsize=(13, 0.9 + 1.5 * len(classes)), layout="constrained")
-        figure.suptitle(f"data={data.name}" + " (simulated)" * data.simulated, fontsize=11)
+        name = f"{data.name} (simulated)" if data.simulated else data.name
+        figure.suptitle(f"data={name}", fontsize=11)
         grid = figure.subplots(len(classes), 3, squeeze=False)
         for row, name in zip(grid, classes, strict=True):
             members = [item for item in found.loaded if item.label == name]
@@ -66,7 +67,7 @@ def _draw_row(row: np.ndarray, item: Loaded) -> None:
     full.set_ylabel("dB")
 
     top = min(fs / 4, 2.3 * orders.bpfi * shaft_hz if orders and shaft_hz else 500)
-    hz, amplitude = spectrum(envelope(samples, fs), fs, top / 700)
+    hz, amplitude = spectrum(resonance_envelope(samples, fs), fs, top / 700)
     _line(demodulated, hz[hz <= top], amplitude[hz <= top])
     demodulated.set_ylim(bottom=0)
     if orders and shaft_hz:

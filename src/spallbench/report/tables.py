@@ -2,15 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from typing import Any
 
-from spallbench.errors import listed
 from spallbench.report.board import Board, Layout
-from spallbench.report.comparison import Labels
 from spallbench.report.metrics import FIT_SECONDS
 from spallbench.report.scores import Score, remarks_on, score, summary
 from spallbench.report.table import MISSING, Cell, Table, usual_n
-from spallbench.report.uncertainty import FEWEST_UNITS, interval
-from spallbench.store.folder import StoredStoredRun
+from spallbench.store.folder import StoredRun
 
 _MOST_CLASSES = 40
 _NOT_IN_PRINT = ("audit", "precision", "recall", "kappa", "average precision", "window (ms)")
@@ -92,9 +90,9 @@ def audits(board: Board, layout: Layout) -> Table:
     keys = ("shared_recordings", "shared_conditions", "shared_bearings")
     rows: list[list[Cell]] = []
     for value in layout.values:
-        if own := [
-            run.result["audit"] for row in layout.cells.values() for run in row.get(value, [])
-        ]:
+        runs = [run for row in layout.cells.values() for run in row.get(value, [])]
+        own: list[Any] = [run.result["audit"] for run in runs]
+        if own:
             counts = [[audit[key] for audit in own if audit[key] is not None] for key in keys]
             samples = f"{100 * max(audit['shared_sample_fraction'] for audit in own):.3g}"
             rows.append([value, samples, *(str(max(n)) if n else None for n in counts)])

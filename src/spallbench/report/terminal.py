@@ -2,16 +2,14 @@
 
 from collections.abc import Sequence
 from statistics import fmean
-from typing import Any
 
-from spallbench.report.views import by_view, view_of
-from spallbench.report.views.view import TaskView
 from spallbench.report.comparison import compare
 from spallbench.report.console import plain_table, show, width
 from spallbench.report.scores import remarks_on, score
 from spallbench.report.table import Table
-from spallbench.store.folder import StoredStoredRun
-from spallbench.splits.planning import describe_roles
+from spallbench.report.views import by_view, view_of
+from spallbench.report.views.view import TaskView
+from spallbench.store.folder import StoredRun
 
 
 def one_line(run: StoredRun) -> str:

@@ -15,7 +15,7 @@ from scipy.special import stdtr
 
 from spallbench.report.evidence import stored_table
 from spallbench.report.scores import Score
-from spallbench.store.folder import StoredStoredRun
+from spallbench.store.folder import StoredRun
 
 ALPHA, FEWEST_UNITS = 0.05, 5
 _DRAWS, _FLIPS = 4000, 2**14

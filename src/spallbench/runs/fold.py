@@ -14,7 +14,7 @@ from spallbench.runs.hardware import Hardware
 from spallbench.runs.logging import JobLog
 from spallbench.runs.modules import build_module
 from spallbench.runs.probe import gives_same_outputs, take_probe
-from spallbench.runs.training import predict, train, trainer_for, own_callbacks
+from spallbench.runs.training import own_callbacks, predict, train, trainer_for
 from spallbench.splits.planning import Fold, describe_roles
 from spallbench.store.fits import Fit, fit_hash, load_fit, stored_or_new
 from spallbench.store.folder import fit_folder
@@ -105,7 +105,10 @@ class FoldJob:
         """A fitted module's outputs for the test windows, whose labels it never gets."""
         adapt = [AdaBN(self.data.shuffled_test_loader())] if self.settings.model.adabn else []
         outputs = predict(module, self.hardware, self.data.predict_dataloader(), adapt)
-        again, in_bf16 = partial(predict, module, self.hardware), self.hardware == ("cpu", "bf16-mixed")
+        again, in_bf16 = (
+            partial(predict, module, self.hardware),
+            self.hardware == ("cpu", "bf16-mixed"),
+        )
         return Tested(self.settings, self.data, module, outputs, again, in_bf16)
 
     def stored_fit(self, identity: dict[str, Any]) -> Path:

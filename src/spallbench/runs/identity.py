@@ -9,12 +9,13 @@ from typing import Any
 
 import torch
 
-from spallbench.digests import PACKAGE, digest, file_digest, python_files, source_digest
-from spallbench.models.orders.perceptrons import PRETRAINED
 from spallbench.building import given_object, named_objects
-from spallbench.store.finished import open_run
+from spallbench.digests import PACKAGE, digest, file_digest, python_files, source_digest
+from spallbench.models.fast import fast_paths_enabled
+from spallbench.models.orders.perceptrons import PRETRAINED
 from spallbench.runs.hardware import Hardware
 from spallbench.settings import Settings, flatten
+from spallbench.store.finished import open_run
 from spallbench.user_code import user_code
 
 version = cache(metadata.version)  # reads a file each time
@@ -30,7 +31,16 @@ _LIBRARIES = (
     "skops",
     "numba",
 )
-_CANNOT_CHANGE_A_RUN = ("api", "cli", "deploy", "explaining", "figures", "report", "sweeps", "errors.py")
+_CANNOT_CHANGE_A_RUN = (
+    "api",
+    "cli",
+    "deploy",
+    "explaining",
+    "figures",
+    "report",
+    "sweeps",
+    "errors.py",
+)
 _NAME_FILES = ("model", "method", "task", "callbacks")  # sections whose values may be paths
 # Anything not listed here counts, so a new setting refits until someone decides otherwise.
 _CANNOT_CHANGE_A_FIT: dict[str, Any] = {
@@ -76,6 +86,7 @@ def fit_identity(settings: Settings, fingerprint: str, hardware: Hardware) -> di
         "data_fingerprint": fingerprint,
         **hardware._asdict(),
         "versions": library_versions(),
+        "fast_paths": fast_paths_enabled(),
         "pretrained": file_digest(PRETRAINED),
         "source": digest([source_digest(own), users.digest]),
         "has_user_code": users.editable,

@@ -65,7 +65,9 @@ class JobLog:
             self.logger.experiment.finish(exit_code=int(not succeeded))
 
 
-def log_sweep(settings: Settings, sweep: str, tables: dict[str, Records], figures: list[Path]) -> None:
+def log_sweep(
+    settings: Settings, sweep: str, tables: dict[str, Records], figures: list[Path]
+) -> None:
     """With W&B, one more run holds a sweep's tables and figures."""
     if find_target("logger", settings.logger) is WandbLogger:
         logger: Any = _logger(settings, sweep, sweep, job_type="report")
@@ -80,7 +82,13 @@ def _logger(settings: Settings, name: str, sweep: str | None, **more: Any) -> lo
         raise InputError(f"{config['_target_']} is not a Lightning logger. Check logger._target_.")
     if issubclass(kind, loggers.WandbLogger):
         config = {key: value for key, value in config.items() if value is not None}
-        more |= {"name": name, "group": sweep, "tags": ["simulated"] if settings.simulated else None}
+        more |= {
+            "name": name,
+            "group": sweep,
+            "tags": ["simulated"] if settings.simulated else None,
+        }
     else:  # as in csv/<run>/
         more |= {"name": kind.__name__.removesuffix("Logger").lower(), "version": name}
-    return build("logger", config, **wanted_by("logger", config, save_dir=settings.output_dir, **more))
+    return build(
+        "logger", config, **wanted_by("logger", config, save_dir=settings.output_dir, **more)
+    )

@@ -14,8 +14,8 @@ from spallbench.datasets.catalog import Catalog
 from spallbench.datasets.labels import faults_named_in
 from spallbench.datasets.reader import Fault, Recording, Signals
 from spallbench.datasets.readers.folder import Folder
-from spallbench.store.folder import StoredStoredRun
 from spallbench.settings import DataSettings, Settings
+from spallbench.store.folder import StoredRun
 
 _PART_WORDS = {
     "inner": r"inner|ir|内圈",

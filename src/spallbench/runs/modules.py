@@ -26,7 +26,9 @@ def build_module(settings: Settings, data: WindowDataModule) -> BearingModule:
     sources = sources_of(settings, data.fold)
     teacher = _teacher(sources["teacher"], settings, summary) if "teacher" in sources else None
     torch.manual_seed(settings.seed)
-    module = module_for(settings, summary, teacher) if teacher else task.make_module(settings, summary)
+    module = (
+        module_for(settings, summary, teacher) if teacher else task.make_module(settings, summary)
+    )
     if source := sources.get("start_from"):
         if model.family in ("estimator", "ensemble"):
             raise Declined(f"transfer.start_from needs one network, and model={model.name} is not.")
@@ -64,7 +66,9 @@ def summary_of(finished: FinishedFold) -> DataSummary:
         channels, window = len(settings.data.channels or [0]), settings.model.window
         counts = [finished.record["windows"]["per_class"][c]["train"] for c in result["classes"]]
         fs = round(window / result["windows"]["seconds"], 6)
-        return DataSummary(window, fs, result["classes"], counts, [None] * channels, [[None] * 4] * channels)
+        return DataSummary(
+            window, fs, result["classes"], counts, [None] * channels, [[None] * 4] * channels
+        )
     prepared, fold = prepare_again(finished)
     return task_of(settings).datamodule(prepared.settings, prepared.catalog, fold.spans).summary()
 
@@ -72,7 +76,9 @@ def summary_of(finished: FinishedFold) -> DataSummary:
 def _start_from(source: FinishedFold, network: nn.Module, classes: list[str]) -> None:
     """Loads its weights. In the head, a class that it did not have keeps its random start."""
     own, known = network.state_dict(), source.run.result["classes"]
-    weights = named_as_today(source.weights, own) if is_of_first_release(source.run) else source.weights
+    weights = (
+        named_as_today(source.weights, own) if is_of_first_release(source.run) else source.weights
+    )
     theirs = {name: torch.tensor(weights[name]) for name in own.keys() & weights}
     if known != classes and not source.settings.model.no_network:
         shared = [name for name in classes if name in known]
@@ -80,8 +86,14 @@ def _start_from(source: FinishedFold, network: nn.Module, classes: list[str]) ->
         in_head = {id(p) for head in heads_of(network) for p in head.parameters()}
         for name, parameter in network.named_parameters():
             by_class = id(parameter) in in_head and len(parameter) == len(classes)
-            if by_class and name in theirs and theirs[name].shape == (len(known), *parameter.shape[1:]):
-                theirs[name] = own[name].index_copy(0, torch.tensor(rows).long(), theirs[name][their_rows])
+            if (
+                by_class
+                and name in theirs
+                and theirs[name].shape == (len(known), *parameter.shape[1:])
+            ):
+                theirs[name] = own[name].index_copy(
+                    0, torch.tensor(rows).long(), theirs[name][their_rows]
+                )
     if unfit := [n for n in own if n not in theirs or theirs[n].shape != own[n].shape]:
         raise InputError(
             f"The weights of {source.run.folder} do not fit this network, as at {unfit[0]}. "

@@ -106,7 +106,10 @@ def train(
 
 
 def predict(
-    module: BearingModule, hardware: Hardware, loader: DataLoader, callbacks: Sequence[Callback] = ()
+    module: BearingModule,
+    hardware: Hardware,
+    loader: DataLoader,
+    callbacks: Sequence[Callback] = (),
 ) -> np.ndarray:
     """A row for each window: a classifier's probabilities, or a detector's evidence."""
     with quiet_lightning():

@@ -3,7 +3,15 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import ConfigDict, model_serializer, Field, PositiveFloat, PositiveInt, ValidationError, field_validator
+from pydantic import (
+    ConfigDict,
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+    field_validator,
+    model_serializer,
+)
 
 from spallbench.errors import InputError
 from spallbench.settings.fields import Component, Decibels, OneOrMore, Range, Ratio, Section, Seed

@@ -80,7 +80,10 @@ class LifeSplit(Splitter):
         for fold, stretches in enumerate(self._folds(catalog)):
             spans.append(as_spans(stretches, fold).with_columns(stretches["state"]))
             _require_enough(
-                in_samples(spans[-1], catalog), window.length, catalog.run_to_failure, self.val_ratio
+                in_samples(spans[-1], catalog),
+                window.length,
+                catalog.run_to_failure,
+                self.val_ratio,
             )
         return pl.concat(spans)
 
@@ -120,7 +123,9 @@ class LifeSplit(Splitter):
         )
 
 
-def _require_enough(stretches: pl.DataFrame, window: int, run_to_failure: bool, val_ratio: float) -> None:
+def _require_enough(
+    stretches: pl.DataFrame, window: int, run_to_failure: bool, val_ratio: float
+) -> None:
     """A snapshot gives one score, however many windows it holds."""
     windows = ((pl.col("end") - pl.col("first")) // window).clip(0, 1 if run_to_failure else None)
     name = stretches["bearing" if run_to_failure else "condition"][0] or "this data"
@@ -132,7 +137,11 @@ def _require_enough(stretches: pl.DataFrame, window: int, run_to_failure: bool, 
     )
     for role, purpose, least in (
         ("val", "calibration scores", MIN_CALIBRATION_SCORES),
-        ("train", "training " + ("snapshots" if run_to_failure else "windows"), MIN_TRAINING_WINDOWS),
+        (
+            "train",
+            "training " + ("snapshots" if run_to_failure else "windows"),
+            MIN_TRAINING_WINDOWS,
+        ),
         ("test", "test scores", 1),
     ):
         if (count := stretches.filter(role=role).select(windows.sum()).item()) < least:

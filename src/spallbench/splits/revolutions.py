@@ -6,7 +6,7 @@ import numpy as np
 
 from spallbench.datasets.catalog import Catalog
 from spallbench.dsp.kinematics import FaultOrders
-from spallbench.dsp.order_evidence import shortest_turn
+from spallbench.dsp.order_evidence import min_samples_per_rev
 from spallbench.errors import NO_KINEMATICS, Declined, InputError
 from spallbench.splits.spans import Splitter, WindowSpec
 
@@ -43,7 +43,7 @@ def _longest_turn(catalog: Catalog) -> float:
     if np.isnan(table).any():
         raise Declined(NO_KINEMATICS)
     for fs, shaft_hz, *orders in table:
-        if fs < (needed := shaft_hz * shortest_turn(FaultOrders(*orders))):
+        if fs < (needed := shaft_hz * min_samples_per_rev(FaultOrders(*orders))):
             raise Declined(
                 f"At {60 * shaft_hz:g} rpm, this bearing's fault lines need a rate of "
                 f"{needed:.0f} Hz, and the data have {fs:g}. Check the speed and data.resample_to."

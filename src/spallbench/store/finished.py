@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from spallbench.errors import InputError, listed
-from spallbench.store.fits import load_fit
-from spallbench.store.folder import RESULT, StoredStoredRun, fit_of, read_run
 from spallbench.settings import Settings, parse_settings
+from spallbench.store.fits import load_fit
+from spallbench.store.folder import RESULT, StoredRun, fit_of, read_run
 
 
 class FinishedFold(NamedTuple):

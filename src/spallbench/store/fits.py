@@ -10,8 +10,8 @@ from zipfile import BadZipFile
 import numpy as np
 
 from spallbench.digests import digest
-from spallbench.store.folder import FIT_RECORD, FIT_WEIGHTS, FORMAT, fit_folder
 from spallbench.storage import lock, publishing, write_json
+from spallbench.store.folder import FIT_RECORD, FIT_WEIGHTS, FORMAT, fit_folder
 
 
 class Fit(NamedTuple):

@@ -33,7 +33,9 @@ FIT_RECORD, FIT_WEIGHTS = "fit.json", "weights.npz"
 _RELEASED_LOGGERS: dict[str, dict[str, Any]] = {
     "spallbench.runs.mirror.Mirror": {"_target_": "pytorch_lightning.loggers.logger.DummyLogger"},
     "spallbench.runs.mirror.CsvMirror": {"_target_": "pytorch_lightning.loggers.CSVLogger"},
-    "spallbench.runs.wandb_mirror.WandbMirror": {"_target_": "spallbench.training.wandb.WandbLogger"},
+    "spallbench.runs.wandb_mirror.WandbMirror": {
+        "_target_": "spallbench.training.wandb.WandbLogger"
+    },
 }
 
 
@@ -74,7 +76,7 @@ def fit_folder(output_dir: Path, fit: str, fold: int) -> Path:
 
 
 def fit_of(run: StoredRun, fold: int) -> Path:
-    """The folder of a fold's fit: the run's own, or for a run of the first release the shared one."""
+    """The folder of a fold's fit: the run's own, or in the first release the shared one."""
     own = run.folder / "fit" / f"fold{fold}"
     return own if own.is_dir() else fit_folder(run.folder.parent.parent, run.result["fit"], fold)
 

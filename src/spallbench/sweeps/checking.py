@@ -4,14 +4,21 @@ from typing import Any
 
 from spallbench.digests import digest
 from spallbench.errors import InputError
-from spallbench.store.fits import fit_hash, load_fit
-from spallbench.store.folder import RECORDINGS, StoredStoredRun, fit_records, read_run, read_table, run_folder
 from spallbench.runs.job import fold_jobs
 from spallbench.runs.memory import import_for_good
 from spallbench.runs.preparation import prepare
+from spallbench.settings import Settings
+from spallbench.store.fits import fit_hash, load_fit
+from spallbench.store.folder import (
+    RECORDINGS,
+    StoredRun,
+    fit_records,
+    read_run,
+    read_table,
+    run_folder,
+)
 from spallbench.tasks.data import Prepared
 from spallbench.tasks.task import task_of
-from spallbench.settings import Settings
 
 
 class Checker:

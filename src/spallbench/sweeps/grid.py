@@ -78,7 +78,7 @@ def changes(cases: Cases, own: dict[str, list[str]], given: dict[str, list[str]]
     return [
         f"{key}={','.join(values)}"
         for key, values in given.items()
-        if key not in harmless
+        if _bare(key) not in harmless
         and not key.startswith(display)
         and not set(values) <= set(own.get(key, ()))
         and not _in_cases(cases, key)

@@ -8,13 +8,13 @@ from omegaconf import DictConfig, OmegaConf
 from spallbench.composing import GridComposer
 from spallbench.digests import digest
 from spallbench.errors import InputError, suggest
-from spallbench.report.plan import Plan
 from spallbench.report.metrics import KNOWN
-from spallbench.tasks.task import task_of
-from spallbench.store.folder import run_name
+from spallbench.report.plan import Plan
 from spallbench.settings import Settings
 from spallbench.storage import safe_name
+from spallbench.store.folder import run_name
 from spallbench.sweeps.grid import changes, plan_jobs, swept_values
+from spallbench.tasks.task import task_of
 
 
 class PlannedJob(NamedTuple):
@@ -53,7 +53,7 @@ def plan_sweep(loader: ConfigLoader, config: DictConfig, arguments: list[str]) -
         command=[
             f"{key}={','.join(values)}"
             for key, values in given.items()
-            if key not in ("output_dir", "data.root")
+            if key.lstrip("+") not in ("output_dir", "data.root")
         ],
         jobs=places,
         experiment=experiment,

@@ -14,15 +14,15 @@ from optuna.trial import TrialState
 from spallbench.composing import compose_settings
 from spallbench.digests import digest, seed_from
 from spallbench.errors import InputError, reason_of
-from spallbench.training.history import Row
-from spallbench.tasks.task import task_of
-from spallbench.store.fits import checkpoint_folder, fit_hash
 from spallbench.runs.hardware import hardware_for, own_share
 from spallbench.runs.identity import fit_identity
 from spallbench.runs.job import checked_identity, fold_jobs
 from spallbench.runs.preparation import prepare
 from spallbench.storage import lock
+from spallbench.store.fits import checkpoint_folder, fit_hash
 from spallbench.sweeps.space import Space, as_trial
+from spallbench.tasks.task import task_of
+from spallbench.training.history import Row
 
 log = logging.getLogger(__name__)
 

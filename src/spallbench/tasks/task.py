@@ -42,6 +42,7 @@ class Tested:
     outputs: np.ndarray  # a row for each test window
     predict: "Callable[[DataLoader], np.ndarray]"  # for other windows
     in_bf16: bool = False
+    views: bool = True  # whether figures and such are wanted beside the scores
 
     @property
     def caption(self) -> Caption:
@@ -87,6 +88,7 @@ class Task(ABC):
     sampling_mode: ClassVar["SamplingMode"] = "labelled"
     tables: ClassVar[Sequence[str]] = ("predictions",)  # that a whole run folder has
     validation_role: ClassVar[str] = "validation"  # what messages call it
+    scores_any_windows: ClassVar[bool] = True  # False if other data need the protocol's roles
 
     def prepare(self, settings: Settings, splitter: Splitter, replay: Replay | None) -> Prepared:
         """Reads the data and plans the folds. `replay` is given for a finished run."""
@@ -136,6 +138,11 @@ class Task(ABC):
         """This task's part of result.json, from the records of all the folds."""
         return {"metrics": over_folds(records, "metrics", fmean)}
 
+    def align(self, catalog: Catalog, result: Any) -> tuple[Catalog, np.ndarray | None]:
+        """Other data as the model of a run's `result` can be scored on them, and any matrix that
+        its outputs must be multiplied by."""
+        return catalog, None
+
     def fit_facts(self, row: dict[str, float]) -> dict[str, Any]:
         """What a fold's record says of the kept epoch, whose row of the history is `row`."""
         return {f"val_{self.metrics[0].name}": row.get(f"val/{self.metrics[0].name}")}
@@ -144,7 +151,9 @@ class Task(ABC):
         """For W&B: headings and rows, by name."""
         return {}
 
-    def datamodule(self, settings: Settings, catalog: Catalog, spans: pl.DataFrame) -> "WindowDataModule":
+    def datamodule(
+        self, settings: Settings, catalog: Catalog, spans: pl.DataFrame
+    ) -> "WindowDataModule":
         """The windows of one fold."""
         from spallbench.datamodule.windows import WindowDataModule
 

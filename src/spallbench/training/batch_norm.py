@@ -71,4 +71,5 @@ class AdaBN(Callback):
         with trainer.precision_plugin.forward_context():
             remeasure_batch_norm(module, (batch[0].to(module.device) for batch in self.loader))
 
-    on_test_start = on_predict_start
+    def on_test_start(self, trainer: Trainer, module: LightningModule) -> None:
+        self.on_predict_start(trainer, module)

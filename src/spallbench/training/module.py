@@ -87,7 +87,14 @@ class BearingModule(LightningModule):
     def log_epoch(self, role: str, values: dict[str, Any], count: int) -> None:
         """Logs the epoch's means of a step's values over `count` windows, as `<role>/<name>`."""
         for name, value in values.items():
-            self.log(f"{role}/{name}", value, on_step=False, on_epoch=True, batch_size=count, sync_dist=self.trainer.world_size > 1)
+            self.log(
+                f"{role}/{name}",
+                value,
+                on_step=False,
+                on_epoch=True,
+                batch_size=count,
+                sync_dist=self.trainer.world_size > 1,
+            )
 
     def parameter_count(self) -> int | None:
         return sum(p.numel() for p in self.network.parameters() if p.requires_grad)

@@ -12,13 +12,14 @@ from pytorch_lightning.utilities.warnings import PossibleUserWarning
 
 _EXPECTED = (
     ".*(LeafSpec|have no `validation_step`|`training_step` returned `None`|"
-    "Checkpoint directory|Experiment logs directory|checkpoint that ended before|module\\(s\\) in eval mode)"
+    "Checkpoint directory|Experiment logs directory|"
+    "checkpoint that ended before|module\\(s\\) in eval mode)"
 )
 
 
 def bare_trainer(plugins: list[Any] | None = None, **options: Any) -> Trainer:
     """A Trainer that shows and stores nothing unless `options` say so."""
-    bare = {
+    bare: dict[str, Any] = {
         "logger": False,
         "enable_checkpointing": False,
         "enable_progress_bar": False,

@@ -48,7 +48,8 @@ class WandbLogger(loggers.WandbLogger):
             raise InputError(f"logger.mode={mode} is not valid. {suggest(mode, _MODES)}")
         super().__init__(name=name, save_dir=save_dir, project=str(project))
         self.mode, self.curves = mode, set[str]()
-        self.about = {"project": str(project), "entity": entity, "name": name, "tags": tags}
+        self.about: dict[str, Any] = {"project": str(project), "entity": entity, "name": name}
+        self.about["tags"] = tags
         self.about |= {"group": None if group is None else str(group), "job_type": job_type}
         self._run: Any = None
 

@@ -9,10 +9,12 @@ import numpy as np
 
 from spallbench.deploy.bundles.archive import Bundle, damaged, read_bundle
 from spallbench.dsp.fault_lines import part_depths
-from spallbench.dsp.kinematics import PARTS
+from spallbench.dsp.kinematics import PARTS, Kinematics
+from spallbench.dsp.windowing import standardised
 from spallbench.errors import InputError
+from spallbench.models.inference import as_rows, per_class, rescaled, transformed
 from spallbench.models.named_arrays import with_prefix
-from spallbench.models.orders.features import Kinematics, OrderFeatures
+from spallbench.models.orders.features import OrderFeatures
 from spallbench.models.orders.perceptrons import Perceptrons
 
 # The classes that a manifest may name. They are imported when needed, since scikit-learn is slow.
@@ -32,7 +34,6 @@ Head = Callable[[np.ndarray, Kinematics], Outputs]
 
 class Predictor:
     def __init__(self, bundle: Bundle, threads: int = 0) -> None:
-        """0 threads leaves their number to ONNX Runtime."""
         self.manifest, self.arrays = bundle.manifest, bundle.arrays
         self._transform, self.head = _transform(bundle), _head(bundle, threads)
 
@@ -50,7 +51,7 @@ class Predictor:
         """`windows` is (count, channels, samples). Unknown kinematics are NaN."""
         step = max(1, _SAMPLES_AT_ONCE // windows[0].size)
         chunks = [
-            self._predict(windows[part], Kinematics(*(values[part] for values in kinematics)))
+            self._predict(windows[part], kinematics.take(part))
             for part in (slice(at, at + step) for at in range(0, len(windows), step))
         ]
         return Outputs(*map(np.concatenate, zip(*chunks, strict=True)))
@@ -58,30 +59,30 @@ class Predictor:
     def _predict(self, windows: np.ndarray, kinematics: Kinematics) -> Outputs:
         windows = np.ascontiguousarray(windows, np.float32)
         if self.manifest.scaling == "window":
-            windows = windows - windows.mean(axis=-1, keepdims=True)
-            windows /= windows.std(axis=-1, keepdims=True).clip(1e-18)
+            windows = standardised(windows)
         inputs = self._transform(windows, kinematics)
         if "scaler.mean_" in self.arrays:
-            inputs = (inputs - self.arrays["scaler.mean_"]) / self.arrays["scaler.scale_"]
+            inputs = rescaled(inputs, self.arrays["scaler.mean_"], self.arrays["scaler.scale_"])
         return self.head(inputs, kinematics)
 
 
 def _transform(bundle: Bundle) -> Transform:
-    step = bundle.manifest.input
+    step, fs = bundle.manifest.input, bundle.manifest.fs or np.nan
     if step.kind == "samples":
         return lambda windows, _: windows
-    if step.kind == "orders":
-        return OrderFeatures().transform
     if step.kind == "fault_lines":
-        return lambda windows, k: part_depths(windows, windows.shape[-1] / k.turns, k.orders)
-    transform = _own_class("features", step.kind, TRANSFORMS)(**step.parameters)
-    return lambda windows, _: transform.transform(windows)
+        return lambda windows, kinematics: part_depths(windows, kinematics, fs)
+    if step.kind == "orders":
+        transform = OrderFeatures()
+    else:
+        transform = _allowed_class("features", step.kind, TRANSFORMS)(**step.parameters)
+    return lambda windows, kinematics: transformed(transform, windows, kinematics, fs)
 
 
 def _head(bundle: Bundle, threads: int) -> Head:
     step, arrays = bundle.manifest.head, with_prefix("head.", bundle.arrays)
     if step.kind == "network":
-        return _network(_session(bundle, threads), bundle.manifest.fs)
+        return _network(_session(bundle, threads))
     if step.kind == "estimator":
         return _estimator(_session(bundle, threads), **step.parameters)
     if step.kind == "perceptrons":
@@ -89,19 +90,19 @@ def _head(bundle: Bundle, threads: int) -> Head:
         return lambda inputs, _: Outputs(net.logits(inputs), net.hidden(inputs))
     if step.kind == "deviations":
         return _deviations(**arrays)
-    machine = _own_class("matrix_machines", step.kind, MATRIX_MACHINES)(**step.parameters)
+    machine = _allowed_class("matrix_machines", step.kind, MATRIX_MACHINES)(**step.parameters)
     vars(machine).update(arrays)
-    return lambda inputs, _: Outputs(_per_class(machine.decision_function(inputs)), _rows(inputs))
+    return lambda inputs, _: Outputs(per_class(machine.decision_function(inputs)), as_rows(inputs))
 
 
-def _network(session: Any, fs: float | None) -> Head:
+def _network(session: Any) -> Head:
     names = [argument.name for argument in session.get_inputs()]
     one_by_one = session.get_inputs()[0].shape[0] == 1
 
     def predict(windows: np.ndarray, kinematics: Kinematics) -> Outputs:
         if not one_by_one:
             return Outputs(*session.run(None, {"windows": windows}))
-        given = {"windows": windows, "shaft_hz": fs / kinematics.turns, "orders": kinematics.orders}
+        given = {"windows": windows, **kinematics._asdict()}
         rows = [
             session.run(None, {name: given[name][[n]].astype(np.float32) for name in names})[0]
             for n in range(len(windows))
@@ -113,18 +114,18 @@ def _network(session: Any, fs: float | None) -> Head:
 
 def _estimator(session: Any, gives_probabilities: bool) -> Head:
     def predict(inputs: np.ndarray, _: Kinematics) -> Outputs:
-        labels, scores = session.run(None, {"inputs": _rows(inputs).astype(np.float32)})
-        scores = np.log(scores.clip(1e-3)) if gives_probabilities else _per_class(scores)
+        labels, scores = session.run(None, {"inputs": as_rows(inputs).astype(np.float32)})
+        scores = np.log(scores.clip(1e-3)) if gives_probabilities else per_class(scores)
         # It may break ties its own way, or vote between pairs of classes.
         scores[np.arange(len(scores)), labels] = scores.max(axis=1) + 1e-4
-        return Outputs(scores, _rows(inputs))
+        return Outputs(scores, as_rows(inputs))
 
     return predict
 
 
 def _deviations(mean: np.ndarray, deviation: np.ndarray) -> Head:
     def predict(depths: np.ndarray, _: Kinematics) -> Outputs:
-        risen = (_rows(depths) - mean) / deviation
+        risen = (as_rows(depths) - mean) / deviation
         return Outputs(risen.reshape(len(risen), -1, len(PARTS)).max(axis=1), risen)
 
     return predict
@@ -141,16 +142,7 @@ def _session(bundle: Bundle, threads: int) -> Any:
     return onnxruntime.InferenceSession(bundle.graph, options, ["CPUExecutionProvider"])
 
 
-def _own_class(package: str, name: str, allowed: tuple[str, ...]) -> Any:
+def _allowed_class(package: str, name: str, allowed: tuple[str, ...]) -> Any:
     if name not in allowed:
         raise InputError(f"The bundle needs {name}, which this spallbench lacks. Upgrade it.")
     return getattr(import_module(f"spallbench.models.{package}"), name)
-
-
-def _per_class(scores: np.ndarray) -> np.ndarray:
-    """Two classes share one score, which is positive for the second."""
-    return np.outer(scores, [0, 1]) if _rows(scores).shape[1] == 1 else scores
-
-
-def _rows(inputs: np.ndarray) -> np.ndarray:
-    return inputs.reshape(len(inputs), -1)

@@ -1,4 +1,4 @@
-"""A classifier's confidence and its limits of familiarity, from training and validation windows."""
+"""A classifier's confidence and its out-of-distribution limits, from a run's windows."""
 
 from typing import NamedTuple
 
@@ -6,10 +6,9 @@ import numpy as np
 from scipy import optimize, special
 from torch.utils.data import DataLoader
 
-from spallbench.deploy.bundles.familiarity import Cloud, spaces
 from spallbench.deploy.bundles.manifest import Calibration
+from spallbench.deploy.bundles.out_of_distribution import ClassGaussians, embeddings
 from spallbench.deploy.bundles.predictor import Predictor
-from spallbench.tasks.classification.pipeline import kinematics_of
 
 LEAST_CONFIDENCE = 0.9  # the tutorial's
 _FAMILIAR_SHARE = 0.99  # of the validation windows
@@ -26,10 +25,10 @@ def observe(predictor: Predictor, batches: DataLoader) -> Observed:
     scores, points, labels = [], [], []
     for batch in batches:
         windows = batch.signal.numpy()
-        outputs = predictor(windows, kinematics_of(batch, predictor.manifest.fs))
+        outputs = predictor(windows, batch.kinematics)
         scores.append(outputs.scores)
         labels.append(batch.label.numpy())
-        points.append(spaces(windows, outputs))
+        points.append(embeddings(windows, outputs))
     joined = {space: np.concatenate([own[space] for own in points]) for space in points[0]}
     return Observed(np.concatenate(scores), joined, np.concatenate(labels))
 
@@ -41,10 +40,10 @@ def calibrate(
     limits: dict[str, float] = {}
     arrays: dict[str, np.ndarray] = {}
     for space in used:
-        cloud = Cloud.around(training.points[space], training.labels)
-        distances = cloud.distances(validation.points[space], validation.scores.argmax(axis=1))
+        gaussians = ClassGaussians.fit(training.points[space], training.labels)
+        distances = gaussians.distances(validation.points[space], validation.scores.argmax(axis=1))
         limits[space] = float(np.quantile(distances, _FAMILIAR_SHARE, method="higher"))
-        arrays |= {f"{space}.{name}": array for name, array in cloud._asdict().items()}
+        arrays |= {f"{space}.{name}": array for name, array in gaussians._asdict().items()}
     calibration = Calibration(
         temperature=fitted_temperature(validation.scores, validation.labels),
         least_confidence=LEAST_CONFIDENCE,

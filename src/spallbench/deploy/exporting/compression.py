@@ -3,21 +3,22 @@
 from copy import deepcopy
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import onnx
 import torch
 from torch import nn
 
+from spallbench.datamodule.windows import WindowDataModule
 from spallbench.deploy.exporting.graphs import classifier_graph, with_half_weights, with_int8
 from spallbench.deploy.exporting.options import Compression
-from spallbench.training.batch_norm import remeasure_batch_norm
-from spallbench.training.pruning import KeepPruned, prune
+from spallbench.runs.hardware import Hardware
+from spallbench.runs.training import train
 from spallbench.settings import Settings, TrainerSettings
 from spallbench.tasks.classification.classifier import Classifier
 from spallbench.tasks.recipe import recipe_of
-from spallbench.runs.hardware import Hardware
-from spallbench.runs.training import train
-from spallbench.datamodule.windows import WindowDataModule
+from spallbench.training.batch_norm import remeasure_batch_norm
+from spallbench.training.pruning import KeepPruned, prune
 
 _SAMPLE_WINDOWS = 512
 _FINE_TUNING_RATE = 0.3  # of the run's
@@ -55,10 +56,10 @@ def _fine_tune(
     """With the labels alone, and with the default optimiser and schedule."""
     rate = _FINE_TUNING_RATE * settings.trainer.learning_rate
     own = settings.trainer.model_dump(include=set(TrainerSettings.model_fields))
-    trainer = TrainerSettings(**own | {"max_epochs": epochs, "learning_rate": rate})
+    trainer = TrainerSettings.model_validate(own | {"max_epochs": epochs, "learning_rate": rate})
     unset = dict.fromkeys(("optimizer", "scheduler", "callbacks"))
     settings = settings.model_copy(update={"trainer": trainer, **unset})
-    options = recipe_of(settings) | {"balance_classes": trainer.class_weights}
+    options: dict[str, Any] = recipe_of(settings) | {"balance_classes": trainer.class_weights}
     module = Classifier(network, windows.summary(), scaling="none", **options)
     with TemporaryDirectory() as folder:
         hardware = Hardware("cpu", "32-true")

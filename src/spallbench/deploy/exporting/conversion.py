@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from spallbench.datamodule.batches import Batch
 from spallbench.deploy.bundles.manifest import Step
 from spallbench.deploy.bundles.predictor import MATRIX_MACHINES, TRANSFORMS
 from spallbench.deploy.exporting.graphs import classifier_graph, detector_graph
@@ -13,12 +14,11 @@ from spallbench.errors import InputError, first_line
 from spallbench.models.detectors.envelope import Envelope
 from spallbench.models.orders.features import OrderFeatures
 from spallbench.models.orders.order_net import OrderNet
-from spallbench.tasks.detection.module import DetectionModule, signals_of
-from spallbench.tasks.classification.estimator_state import to_arrays
 from spallbench.tasks.classification.estimator import EstimatorClassifier
+from spallbench.tasks.classification.estimator_state import to_arrays
 from spallbench.tasks.classification.module import ClassificationModule
+from spallbench.tasks.detection.module import DetectionModule, signals_of
 from spallbench.training.module import BearingModule
-from spallbench.datamodule.batches import Batch
 
 SAMPLES, NETWORK = Step(kind="samples"), Step(kind="network")
 

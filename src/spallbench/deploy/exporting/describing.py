@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from spallbench.datamodule.windows import WindowDataModule
 from spallbench.deploy.bundles.manifest import Alarm, Channel, Manifest
 from spallbench.deploy.exporting.conversion import Portable
 from spallbench.deploy.exporting.profile import Profile, profile_of
 from spallbench.dsp.kinematics import PARTS, FaultOrders
-from spallbench.store.finished import FinishedFold
 from spallbench.settings.models import DetectorSettings, EstimatorSettings
-from spallbench.datamodule.windows import WindowDataModule
+from spallbench.store.finished import FinishedFold
 
 
 def describe(finished: FinishedFold, windows: WindowDataModule, form: Portable) -> Manifest:

@@ -11,30 +11,25 @@ import polars as pl
 import torch
 
 from spallbench.deploy.bundles.archive import Bundle, packed
-from spallbench.deploy.bundles.familiarity import opinions
 from spallbench.deploy.bundles.manifest import Manifest
+from spallbench.deploy.bundles.out_of_distribution import assess
 from spallbench.deploy.bundles.predictor import Predictor
 from spallbench.deploy.exporting.calibration import Observed, calibrate, observe
 from spallbench.deploy.exporting.compression import compressed
 from spallbench.deploy.exporting.conversion import Portable, portable
 from spallbench.deploy.exporting.describing import describe
-from spallbench.deploy.exporting.graphs import classifier_graph
 from spallbench.deploy.exporting.options import Compression
 from spallbench.errors import InputError
-from spallbench.training.batch_norm import remeasure_batch_norm
-from spallbench.tasks.detection.module import Detection
-from spallbench.tasks.classification.pipeline import kinematics_of
-from spallbench.tasks.task import task_of
 from spallbench.runs.modules import restored_module
-from spallbench.store.finished import FinishedFold
-from spallbench.store.folder import read_table
-from spallbench.runs.hardware import Hardware
 from spallbench.runs.preparation import prepare_again
 from spallbench.runs.probe import gives_same_outputs
+from spallbench.store.finished import FinishedFold
+from spallbench.store.folder import read_table
 from spallbench.tasks.classification.scoring import accuracies, confusion_matrix
-from spallbench.datamodule.windows import WindowDataModule
+from spallbench.tasks.task import task_of
+from spallbench.training.batch_norm import remeasure_batch_norm
 
-_MOST_CLOUD_WINDOWS = 4096
+_MOST_GAUSSIAN_WINDOWS = 4096
 _CHECKED_SAMPLES = 1 << 19
 _LEAST_AGREEMENT = 0.99
 _TIMING_SECONDS = 0.3
@@ -108,7 +103,7 @@ class _Export:
         if is_plain:
             self._require_faithful(test.scores, manifest)
             self._require_as_recorded(predicted, manifest)
-        signal, kinematics = self.example.signal.numpy(), kinematics_of(self.example, manifest.fs)
+        signal, kinematics = self.example.signal.numpy(), self.example.kinematics
         figures = Figures(
             name,
             0,
@@ -119,7 +114,7 @@ class _Export:
         )
         if not manifest.alarm:
             validation = observe(predictor, windows.val_dataloader())
-            training = observe(predictor, windows.training_sample(_MOST_CLOUD_WINDOWS))
+            training = observe(predictor, windows.training_sample(_MOST_GAUSSIAN_WINDOWS))
             # An order model is meant for other machines, whose spectra have other shapes.
             used = ("features",) if manifest.needs_kinematics else ("features", "spectrum")
             calibration, arrays = calibrate(training, validation, used)
@@ -128,17 +123,19 @@ class _Export:
                 calibration = calibration.model_copy(update={"known_by_lines": faulty})
             manifest = manifest.model_copy(update={"calibration": calibration})
             bundle = Bundle(manifest, form.arrays | arrays, form.graph)
-            held = opinions(test.scores, test.points, calibration, arrays)
+            assessed = assess(test.scores, test.points, calibration, arrays)
             figures = figures._replace(
                 val_accuracy=_accuracy(validation),
                 test_accuracy=_accuracy(test),
-                uncertain=float(np.mean(held.unsure | held.unfamiliar)),
+                uncertain=float(np.mean(assessed.rejected)),
             )
         return bundle, figures._replace(size=len(packed(bundle)))
 
     def _require_faithful(self, scores: np.ndarray, manifest: Manifest) -> None:
         """Against the model itself in full precision: the run may have predicted in bf16."""
-        batch = self.windows.batch_of("test", slice(max(_CHECKED_SAMPLES // self.windows.window, 2)))
+        batch = self.windows.batch_of(
+            "test", slice(max(_CHECKED_SAMPLES // self.windows.window, 2))
+        )
         with torch.no_grad():
             own = self.module.predict_step(batch, 0).numpy()
         scores = scores[: len(own)]

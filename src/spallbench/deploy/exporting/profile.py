@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from spallbench.datamodule.placement import Windows
 from spallbench.datasets.catalog import Catalog
 from spallbench.dsp.machine_signs import MOST_SAMPLES, MachineSigns, roughness
 from spallbench.dsp.quality import dead_stretches
-from spallbench.datamodule.placement import Windows
 
 _MOST_WINDOWS = 512
 _MOST_PIECES = 48  # of each class

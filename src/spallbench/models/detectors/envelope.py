@@ -4,7 +4,7 @@ import numpy as np
 import torch
 
 from spallbench.dsp.fault_lines import BANDS, failing_part, part_depths
-from spallbench.dsp.kinematics import PARTS
+from spallbench.dsp.kinematics import PARTS, Kinematics
 from spallbench.errors import NO_KINEMATICS, Declined
 from spallbench.models.detectors.detector import Detector, Setup, Signals
 
@@ -14,14 +14,14 @@ class Envelope(Detector):
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup.channels * len(BANDS) * len(PARTS), setup.window)
-        self.seconds = setup.window / setup.fs
-        self.revolutions = self.seconds * setup.shaft_hz
+        self.fs = setup.fs
+        self.revolutions = setup.window / setup.fs * setup.shaft_hz
 
     def features(self, signals: Signals) -> torch.Tensor:
         windows, shaft_hz, orders = (tensor.cpu().numpy() for tensor in signals)
         if np.isnan(shaft_hz).any() or np.isnan(orders).any():
             raise Declined(NO_KINEMATICS)
-        depths = part_depths(windows, self.seconds * shaft_hz, orders)
+        depths = part_depths(windows, Kinematics(shaft_hz, orders), self.fs)
         return torch.from_numpy(depths).to(signals.windows).flatten(1)[:, None]
 
     def score(self, standardised: torch.Tensor) -> torch.Tensor:

@@ -28,10 +28,10 @@ class RotationTokens(nn.Module):
                 "This model cuts the signal into revolutions, and the data state no shaft speed. "
                 "For your own folder, set data.rpm."
             )
-        turn = setup.fs / setup.shaft_hz
+        samples_per_rev = setup.fs / setup.shaft_hz
         if revolutions is None:  # two resolve more, where that still leaves eight tokens
-            revolutions = 2 if setup.window >= 9 * turn else 1
-        self.length = round(revolutions * turn)
+            revolutions = 2 if setup.window >= 9 * samples_per_rev else 1
+        self.length = round(revolutions * samples_per_rev)
         if self.length < 4 or (bands is not None and bands < 1):
             raise ValueError(
                 "revolutions must span at least 4 samples, and bands be null or above 0"

@@ -7,6 +7,7 @@ from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_array, check_is_fitted
 
 from spallbench.models.array_estimator import ArrayEstimator
+from spallbench.models.inference import rescaled
 
 
 class MatrixScaler(TransformerMixin, ArrayEstimator):
@@ -30,12 +31,10 @@ class MatrixScaler(TransformerMixin, ArrayEstimator):
 
     def transform(self, X: np.ndarray) -> np.ndarray:
         check_is_fitted(self)
-        X = check_array(X, dtype=np.float64, allow_nd=True, copy=True)
+        X = check_array(X, dtype=np.float64, allow_nd=True)
         if X.shape[1:] != self.mean_.shape:
             raise ValueError(
                 f"The samples have the shape {X.shape[1:]}, but those in fit had "
                 f"{self.mean_.shape}. Transform both alike."
             )
-        X -= self.mean_
-        X /= self.scale_
-        return X
+        return rescaled(X, self.mean_, self.scale_)

@@ -22,7 +22,7 @@ class _Plane(NamedTuple):
 class PlaneProblem(NamedTuple):
     """With f(X) = <W, X> + b and W = P Q' of at most `rank`, minimise
 
-    sum_own (f - target)^2 / 2 + C sum_other max(0, 1 + f) + ridge (|W|_F^2 + b^2) / 2.
+    sum_near (f - target)^2 / 2 + C sum_far max(0, 1 + f) + ridge (|W|_F^2 + b^2) / 2.
     """
 
     target: float
@@ -33,10 +33,10 @@ class PlaneProblem(NamedTuple):
     tol: float
     max_iter: int
 
-    def solve(self, own: np.ndarray, other: np.ndarray) -> tuple[Solution, list[float]]:
+    def solve(self, near: np.ndarray, far: np.ndarray) -> tuple[Solution, list[float]]:
         """Solves for P and for Q in turn. Also returns the objective after each of those."""
-        matrices, count = np.concatenate([own, other]), len(own)
-        duals = np.zeros(len(other))
+        matrices, count = np.concatenate([near, far]), len(near)
+        duals = np.zeros(len(far))
 
         def best_with(factor: np.ndarray, on_right: bool) -> _Plane:
             # With the fixed factor orthonormal, |W|_F is the norm of the free one.
@@ -51,7 +51,7 @@ class PlaneProblem(NamedTuple):
                 weights = fixed @ u[:-1].reshape(self.rank, -1)
             return _Plane(weights, u[-1], fixed, objective, solved)
 
-        gap = own.mean(axis=0) - other.mean(axis=0)
+        gap = near.mean(axis=0) - far.mean(axis=0)
         convex = self.rank == gap.shape[1]  # a square Q constrains nothing, so any will do
         right = np.eye(self.rank) if convex else np.linalg.svd(gap, full_matrices=False).Vh.T
         planes = [best_with(right[:, : self.rank], on_right=True)]
@@ -92,10 +92,10 @@ class PlaneProblem(NamedTuple):
         self, rows: np.ndarray, count: int, duals: np.ndarray
     ) -> tuple[np.ndarray, bool]:
         """Whitening by the quadratic terms leaves the form that SOR takes."""
-        own, other = rows[:count], rows[count:]
-        factor = _cholesky(own.T @ own, self.ridge)
-        whitened = blas.dtrsm(1.0, factor, other.T, lower=1).T
-        u = blas.dtrsv(factor, self.target * own.sum(axis=0), lower=1) - duals @ whitened
+        near, far = rows[:count], rows[count:]
+        factor = _cholesky(near.T @ near, self.ridge)
+        whitened = blas.dtrsm(1.0, factor, far.T, lower=1).T
+        u = blas.dtrsv(factor, self.target * near.sum(axis=0), lower=1) - duals @ whitened
         solved = sor(whitened, u, duals, self.C, self.omega, self.tol / 1000)
         return blas.dtrsv(factor, u, lower=1, trans=1), solved
 

@@ -136,9 +136,9 @@ def crammer_singer(
         for place in range(count):
             i = _draw(order, place, count, visits + place)
             for c in range(classes):
-                own = c == labels[i]
+                true = c == labels[i]
                 values[c] = (
-                    C * own - duals[i, c] + (_dot(weights[c], rows[i]) + 1 - own) / curvature[i]
+                    C * true - duals[i, c] + (_dot(weights[c], rows[i]) + 1 - true) / curvature[i]
                 )
             level, change = _simplex_level(values, C), 0.0
             for c in range(classes):

@@ -45,9 +45,9 @@ class TwinMachine(PairwiseMachine):
         by_class = [self._prepare(matrices[labels == label]) for label in range(labels.max() + 1)]
         solutions, curves = zip(
             *(
-                problem.solve(by_class[own], by_class[other])
+                problem.solve(by_class[near], by_class[far])
                 for low, high in self._pairs()
-                for problem, own, other in ((first, high, low), (second, low, high))
+                for problem, near, far in ((first, high, low), (second, low, high))
             ),
             strict=True,
         )

@@ -6,15 +6,15 @@ from typing import Any
 from spallbench.errors import listed
 from spallbench.report import run_charts
 from spallbench.report.board import Board
+from spallbench.report.comparison import Labels, compare
+from spallbench.report.console import plain_table, show
 from spallbench.report.scores import score
 from spallbench.report.table import Cell
 from spallbench.report.views.view import Parts, TaskView
+from spallbench.store.folder import StoredRun
 from spallbench.store.result import Result
 from spallbench.tasks.detection.metrics import DELAY
 from spallbench.tasks.metric import Metric
-from spallbench.report.comparison import Labels, compare
-from spallbench.report.console import plain_table, show
-from spallbench.store.folder import StoredStoredRun
 
 _SPANS = {
     "training": "trained on",

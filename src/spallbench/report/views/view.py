@@ -50,7 +50,9 @@ class TaskView:
         """A run's result in a few words."""
         main = self.metrics[0]
         value = run.metrics[main.name]
-        return f"{main.title[0].upper()}{main.title[1:]} {'-' if value is None else main.shown(value)}"
+        return (
+            f"{main.title[0].upper()}{main.title[1:]} {'-' if value is None else main.shown(value)}"
+        )
 
     def print_details(self, run: StoredRun) -> None:
         """What the terminal shows of a single run, above its scores."""

@@ -45,7 +45,9 @@ class AutoencoderClassifier(Classifier):
     ) -> None:
         super().__init__(network, summary, **options)
         if not isinstance(body := self.network.model, Autoencoder):
-            raise InputError(f"{type(body).__name__} is not an Autoencoder. Set model.family=network.")
+            raise InputError(
+                f"{type(body).__name__} is not an Autoencoder. Set model.family=network."
+            )
         self.pretrain_epochs, self.layerwise = pretrain_epochs, layerwise
         self.freeze_encoder, self.joint_weight = freeze_encoder, joint_weight
         self.remember(pretrain_epochs=pretrain_epochs, layerwise=layerwise)

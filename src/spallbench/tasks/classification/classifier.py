@@ -61,7 +61,9 @@ class Classifier(ClassificationModule):
         """Of one training batch. `features` are what the network's head saw."""
         assert batch.label is not None
         if self.criterion is None:
-            return {"loss": functional.cross_entropy(logits, batch.label.long(), self.class_weights)}
+            return {
+                "loss": functional.cross_entropy(logits, batch.label.long(), self.class_weights)
+            }
         found = self.criterion(logits, features, batch.label.long())
         return found if isinstance(found, dict) else {"loss": found}
 
@@ -92,7 +94,11 @@ class Classifier(ClassificationModule):
                 "`family: estimator` and `defaults: [input: statistics]`."
             )
         data = self.summary
-        sizes = {"in_channels": data.channels, "window": data.window, "n_classes": len(data.classes)}
+        sizes = {
+            "in_channels": data.channels,
+            "window": data.window,
+            "n_classes": len(data.classes),
+        }
         return build("model", config, **sizes)
 
     @torch.no_grad()

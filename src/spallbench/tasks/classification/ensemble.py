@@ -67,7 +67,9 @@ class Ensemble(ClassificationModule):
             self.log_epoch(f"{name}/train", {"loss": losses[name]}, len(labels))
             votes.append(logits.detach())
         self.train_scores.update(self.network.combine(votes), labels)
-        self.log_epoch("train", {"loss": (total := sum(losses.values())) / len(losses)}, len(labels))
+        self.log_epoch(
+            "train", {"loss": (total := sum(losses.values())) / len(losses)}, len(labels)
+        )
         return torch.as_tensor(total)
 
     def validation_step(self, batch: Any, batch_idx: int) -> None:

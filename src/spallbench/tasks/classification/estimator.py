@@ -115,11 +115,15 @@ class EstimatorClassifier(ClassificationModule):
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         if self.fitted:
             np.savez(content := BytesIO(), allow_pickle=False, **self.state_arrays())
-            checkpoint["estimator"] = torch.frombuffer(bytearray(content.getvalue()), dtype=torch.uint8)
+            checkpoint["estimator"] = torch.frombuffer(
+                bytearray(content.getvalue()), dtype=torch.uint8
+            )
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         if "estimator" in checkpoint:
-            self.load_arrays(dict(np.load(BytesIO(checkpoint["estimator"].cpu().numpy().tobytes()))))
+            self.load_arrays(
+                dict(np.load(BytesIO(checkpoint["estimator"].cpu().numpy().tobytes())))
+            )
 
     def parameter_count(self) -> None:
         return None

@@ -25,7 +25,7 @@ def module_for(
     model = settings.model
     if isinstance(model, EstimatorSettings):
         return _estimator(settings, model, summary)
-    shared = {"summary": summary, "balance_classes": settings.trainer.class_weights}
+    shared: dict[str, Any] = {"summary": summary, "balance_classes": settings.trainer.class_weights}
     shared |= recipe_of(settings)
     if isinstance(model, EnsembleSettings):
         members = {}
@@ -55,7 +55,11 @@ def _network(settings: Settings, model: ModelSettings) -> tuple[type[Classifier]
         return kind, arguments
     target = find_target("method", method)
     is_subclass = inspect.isclass(target) and issubclass(target, Classifier)
-    if kind is not Classifier and hasattr(target, "training_step") and not (is_subclass and issubclass(target, kind)):
+    if (
+        kind is not Classifier
+        and hasattr(target, "training_step")
+        and not (is_subclass and issubclass(target, kind))
+    ):
         raise Declined(
             f"{method.target} would skip the pre-training of model={model.name}. Write the method "
             "as a loss, or as a subclass of AutoencoderClassifier."

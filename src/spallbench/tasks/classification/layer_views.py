@@ -8,9 +8,9 @@ import polars as pl
 import torch
 from torch.nn import functional
 
-from spallbench.tasks.classification.module import ClassificationModule
-from spallbench.tasks.classification.embedding import tsne
 from spallbench.datamodule.windows import WindowDataModule
+from spallbench.tasks.classification.embedding import tsne
+from spallbench.tasks.classification.module import ClassificationModule
 
 log = logging.getLogger(__name__)
 

@@ -16,7 +16,7 @@ from spallbench.datamodule.batches import Batch, DataSummary
 from spallbench.errors import InputError, first_line
 from spallbench.models.array_estimator import ArrayEstimator
 from spallbench.models.features import MatrixScaler
-from spallbench.models.orders.features import Kinematics, OrderFeatures
+from spallbench.models.inference import as_rows, per_class, transformed
 from spallbench.models.scaling import WindowScaling
 from spallbench.tasks.classification.cross_validation import choose_by_cross_validation
 from spallbench.tasks.classification.estimator_state import from_arrays, to_arrays
@@ -69,10 +69,8 @@ class WindowPipeline:
         """The transformed windows, before the scaler."""
         signal = batch.signal.to("cpu", torch.float64)
         signal = WindowScaling()(signal) if self.scaling == "window" else signal
-        if isinstance(self.transform, OrderFeatures):
-            return self.transform.transform(signal.numpy(), kinematics_of(batch, self.summary.fs))
         with _blaming("model.input"):
-            return self.transform.transform(signal.numpy())
+            return transformed(self.transform, signal.numpy(), batch.kinematics, self.summary.fs)
 
     def fit_inputs(
         self, inputs: np.ndarray, labels: np.ndarray, search: dict[str, list[Any]]
@@ -104,12 +102,7 @@ class WindowPipeline:
 
     def _scaled(self, inputs: np.ndarray) -> np.ndarray:
         inputs = self.scaler.transform(inputs) if self.scaler else inputs
-        return inputs if self.matrices else inputs.reshape(len(inputs), -1)
-
-
-def kinematics_of(batch: Batch, fs: float) -> Kinematics:
-    """A batch's speeds and orders, as the order features take them."""
-    return Kinematics(fs / batch.shaft_hz.cpu().numpy(), batch.orders.cpu().numpy())
+        return inputs if self.matrices else as_rows(inputs)
 
 
 def class_probabilities(estimator: Any, inputs: np.ndarray) -> np.ndarray:
@@ -119,7 +112,7 @@ def class_probabilities(estimator: Any, inputs: np.ndarray) -> np.ndarray:
         probabilities = estimator.predict_proba(inputs).astype(np.float64)
     elif hasattr(estimator, "decision_function"):
         scores = estimator.decision_function(inputs).astype(np.float64)
-        probabilities = softmax(scores if scores.ndim > 1 else np.outer(scores, [0, 1]), axis=1)
+        probabilities = softmax(per_class(scores), axis=1)
     else:
         return certain[estimator.predict(inputs)]
     if isinstance(estimator, ArrayEstimator):

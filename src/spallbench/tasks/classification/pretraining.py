@@ -37,11 +37,13 @@ class Pretraining(LightningModule):
         self._owner = [owner]  # in a list, so that it is no submodule
 
     def run(self, epochs: int, prefix: str) -> None:
-        """Fits with a Trainer of its own, inside the owner's fit. `prefix` starts its logged names."""
+        """Fits with its own Trainer, inside the owner's fit. `prefix` starts its logged names."""
         (owner,) = self._owner
         outer, device = owner.trainer, owner.device
         if outer.world_size > 1:
-            raise InputError("Pre-training runs on one device. Set pretrain_epochs=0, or devices=1.")
+            raise InputError(
+                "Pre-training runs on one device. Set pretrain_epochs=0, or devices=1."
+            )
         whole = len(self.trained) == len(self.stack.layers)
         stage = "pretrain/" if whole else f"pretrain_layer{self.trained.stop}/"
         with quiet_lightning():

@@ -10,6 +10,7 @@ from spallbench.datasets.catalog import Catalog
 from spallbench.errors import Declined
 from spallbench.settings import Settings
 from spallbench.splits.revolutions import require_revolutions
+from spallbench.tasks.classification.evaluation import in_common
 from spallbench.tasks.classification.metrics import METRICS
 from spallbench.tasks.task import Scored, Task, Tested
 
@@ -60,6 +61,8 @@ class Classification(Task):
         }
         predicted = pl.Series(data.classes).gather(outputs.argmax(axis=1))
         tables = {"predictions": tested.predictions(predicted, outputs)}
+        if not tested.views:
+            return Scored(record, tables)
         if data.fold == (tested.settings.split.fold or 0):
             tables["layers"] = layer_views(tested.module, data, outputs, tested.in_bf16)
         return Scored(record, tables, tested.module.figures(tested.caption))
@@ -73,8 +76,11 @@ class Classification(Task):
             "per_class": class_report(confusion, catalog.classes),
             "per_part": part_report(confusion, parts) if parts else None,
             "confusion_matrix": confusion.tolist(),
-            "class_parts": parts and [sorted(own) for own in parts],
+            "class_parts": [sorted(own) for own in parts] if parts else None,
         }
+
+    def align(self, catalog: Catalog, result: Any) -> tuple[Catalog, np.ndarray]:
+        return in_common(catalog, result["classes"], result.get("class_parts"))
 
     def logged_tables(self, result: Any) -> dict[str, tuple[list[str], list[list[Any]]]]:
         classes, report = result["classes"], result["per_class"]

@@ -42,4 +42,6 @@ class ScoreValidation(RemeasureBatchNorm):
             self._logs_loss = "val/loss" in trainer.callback_metrics
         for name, value in self.scorer.validation_scores().items():
             if not (name == "loss" and self._logs_loss):
-                module.log(f"val/{name}", value, logger=None if f"val/{name}" != SELECTION else False)
+                module.log(
+                    f"val/{name}", value, logger=None if f"val/{name}" != SELECTION else False
+                )

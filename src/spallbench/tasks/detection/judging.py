@@ -8,8 +8,10 @@ import polars as pl
 from spallbench.datamodule.placement import Windows
 from spallbench.errors import InputError
 from spallbench.figures.associations import draw_associations
-from spallbench.figures.timeline import draw_recordings, draw_run
+from spallbench.figures.timeline import timeline_chart
+from spallbench.figures.vega import render
 from spallbench.settings.models import AlarmSettings
+from spallbench.tasks.detection.alarms import anomaly_scores
 from spallbench.tasks.detection.timeline import extent, judge, metrics_of, spans_of, verdicts_of
 from spallbench.tasks.task import Scored, Tested
 
@@ -35,14 +37,14 @@ def score_detector(tested: Tested, rule: AlarmSettings) -> Scored:
         },
         "recordings": None if run_to_failure else verdicts_of(timeline, name),
     }
-    scores = tested.outputs.max(axis=1, keepdims=True)
+    scores = anomaly_scores(tested.outputs)[:, None]
     predicted = pl.Series(np.where(scores[:, 0] > threshold, "faulty", "healthy"))
     shared = {"fold": pl.lit(data.fold), "simulated": pl.lit(tested.settings.simulated)}
     tables = {
         "predictions": tested.predictions(predicted, scores).with_columns(label=test["state"]),
         "timeline": timeline.drop("window", "condition").with_columns(**shared),
     }
-    return Scored(record, tables, _figures(tested, timeline, record))
+    return Scored(record, tables, _figures(tested, timeline, record) if tested.views else {})
 
 
 def _rows(tested: Tested, windows: Windows, role: str, evidence: np.ndarray) -> pl.DataFrame:
@@ -67,13 +69,15 @@ def _rows(tested: Tested, windows: Windows, role: str, evidence: np.ndarray) -> 
 
 def _figures(tested: Tested, timeline: pl.DataFrame, record: dict[str, Any]) -> dict[str, bytes]:
     title = ", ".join(filter(None, [tested.caption.title, record["group"]]))
-    draw = draw_run if tested.data.catalog.run_to_failure else draw_recordings
-    figures = {"timeline": draw(timeline, record["threshold"], title)}
+    chart = timeline_chart([(record, timeline)], tested.caption.title)
+    figures = {"timeline": render(chart, "png")["png"]}
     test = timeline.filter(role="test")
     shown = [test.row(0, named=True), test.row(test["score"].arg_max() or 0, named=True)]
     batch = tested.data.batch_of("test", [row["window"] for row in shown])
     if (maps := tested.module.associations(batch)) is not None:
         kinds = ("first tested", "highest score")
-        names = [f"{kind}: {row['recording'][-24:]}" for kind, row in zip(kinds, shown, strict=True)]
+        names = [
+            f"{kind}: {row['recording'][-24:]}" for kind, row in zip(kinds, shown, strict=True)
+        ]
         figures["associations"] = draw_associations(maps, names, title)
     return figures

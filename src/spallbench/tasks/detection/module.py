@@ -106,7 +106,9 @@ class DetectionModule(BearingModule):
         self.test_labels.update(batch.label.float())
 
     def on_test_epoch_end(self) -> None:
-        scores, labels = (own.compute().cpu().numpy() for own in (self.test_scores, self.test_labels))
+        scores, labels = (
+            own.compute().cpu().numpy() for own in (self.test_scores, self.test_labels)
+        )
         self.test_scores.reset()
         self.test_labels.reset()
         faulty = labels[labels >= 0] > 0
@@ -138,7 +140,11 @@ class DetectionModule(BearingModule):
 
     def _loss(self, role: str, batch: Batch) -> torch.Tensor:
         features = self.network(signals_of(batch))
-        losses = self.network.losses(features) if self.takes_steps else {"loss": features.square().mean()}
+        losses = (
+            self.network.losses(features)
+            if self.takes_steps
+            else {"loss": features.square().mean()}
+        )
         self.log_epoch(role, losses, len(batch.signal))
         return losses["loss"]
 

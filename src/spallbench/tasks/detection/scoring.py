@@ -1,10 +1,9 @@
-"""Thresholds, alarms and the scores of a detector. No flag is ever adjusted by the labels."""
+"""A detector's threshold and metrics. No flag is ever adjusted by the labels."""
 
 import math
 
 import numpy as np
 import torch
-from numpy.lib.stride_tricks import sliding_window_view
 from scipy import special
 from torchmetrics.functional.classification import binary_auroc, binary_average_precision
 
@@ -22,12 +21,6 @@ def threshold_from(calibration: np.ndarray, false_alarm_rate: float, min_sigmas:
     sigmas = -special.stdtrit(count - 1, special.ndtr(-min_sigmas)) * math.sqrt(1 + 1 / count)
     limit = calibration.mean() + sigmas * calibration.std(ddof=1)
     return float(max(np.sort(calibration)[min(rank, count) - 1], limit))
-
-
-def alarms(flagged: np.ndarray, consecutive: int) -> np.ndarray:
-    """True at each score that completes `consecutive` flags in a row."""
-    padded = np.concatenate([np.zeros(consecutive - 1, bool), flagged])
-    return sliding_window_view(padded, consecutive).min(axis=1)
 
 
 def detection_metrics(

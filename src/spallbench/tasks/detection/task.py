@@ -38,6 +38,7 @@ class Detection(Task):
     sampling_mode = "unlabelled"
     tables = ("predictions", "timeline")
     validation_role = "calibration"
+    scores_any_windows = False
 
     def prepare(self, settings: Settings, splitter: Splitter, replay: Replay | None) -> Prepared:
         data, model = settings.data, _detector(settings)
@@ -53,8 +54,7 @@ class Detection(Task):
         settings = with_window(settings, model.window or splitter.natural_window(live.catalog))
         folds = plan_folds(splitter, catalog, settings)
         for fold in folds if as_run and not replay else []:
-            start = fold.spans.filter(state=BASELINE)["recording"].implode()
-            require_no_rise(catalog, catalog.recordings.filter(pl.col("recording").is_in(start)))
+            require_no_rise(catalog, fold.spans.filter(state=BASELINE)["recording"].to_list())
         live = LiveCatalog(catalog, settings.model.window)
         set_aside = splitter.set_aside(live.catalog, live.dead_recordings)
         return Prepared(settings, catalog, folds, flaws_of(catalog, set_aside))
@@ -94,7 +94,9 @@ class Detection(Task):
 
 def _detector(settings: Settings) -> DetectorSettings:
     if not isinstance(settings.model, DetectorSettings):
-        raise Declined(f"model={settings.model.name} is no detector. Choose one, such as model=rms.")
+        raise Declined(
+            f"model={settings.model.name} is no detector. Choose one, such as model=rms."
+        )
     return settings.model
 
 

@@ -6,25 +6,23 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from spallbench.tasks.detection.scoring import alarms, detection_metrics, threshold_from
 from spallbench.settings.models import AlarmSettings
 from spallbench.splits.life_states import FAULTY, HEALTHY, LATE
+from spallbench.tasks.detection.alarms import alarms, anomaly_scores, mean_evidence
+from spallbench.tasks.detection.scoring import detection_metrics, threshold_from
 
 NamePart = Callable[[np.ndarray], str | None]
 
 
-def judge(windows: pl.DataFrame, rule: AlarmSettings, run_to_failure: bool) -> tuple[pl.DataFrame, float]:
+def judge(
+    windows: pl.DataFrame, rule: AlarmSettings, run_to_failure: bool
+) -> tuple[pl.DataFrame, float]:
     """The timeline and threshold, from windows in order with their `role`, `state` and `evidence`.
 
     The timeline has a row for each decision: a snapshot of a run, and otherwise a window.
     """
-    if run_to_failure:
-        kinds = range(len(windows["evidence"][0]))
-        windows = windows.group_by("recording", maintain_order=True).agg(
-            pl.exclude("evidence").first(),
-            evidence=pl.concat_list(pl.col("evidence").list.get(kind).mean() for kind in kinds),
-        )
-    timeline = windows.with_columns(score=pl.col("evidence").list.max())
+    decisions = _snapshots(windows) if run_to_failure else windows
+    timeline = decisions.with_columns(score=anomaly_scores(_evidence(decisions)))
     calibration = timeline.filter(role="calibration")["score"].to_numpy()
     threshold = threshold_from(calibration, rule.false_alarm_rate, rule.min_sigmas)
     timeline = timeline.with_columns(
@@ -32,7 +30,9 @@ def judge(windows: pl.DataFrame, rule: AlarmSettings, run_to_failure: bool) -> t
     )
     # Flags count as in a row along a run, but otherwise only within one recording.
     stretches = (
-        [timeline] if run_to_failure else timeline.partition_by("role", "recording", maintain_order=True)
+        [timeline]
+        if run_to_failure
+        else timeline.partition_by("role", "recording", maintain_order=True)
     )
     return pl.concat(
         part.with_columns(alarm=pl.Series(alarms(part["flagged"].to_numpy(), rule.consecutive)))
@@ -78,6 +78,22 @@ def verdicts_of(timeline: pl.DataFrame, name: NamePart) -> list[dict[str, Any]]:
     ]
 
 
+def _snapshots(windows: pl.DataFrame) -> pl.DataFrame:
+    """A row for each recording, with the mean of its windows' evidence."""
+    evidence = _evidence(windows)
+    snapshots = (
+        windows.with_row_index("rows")
+        .group_by("recording", maintain_order=True)
+        .agg("rows", pl.exclude("rows", "evidence").first())
+    )
+    means = np.array([mean_evidence(evidence[rows]) for rows in snapshots["rows"].to_list()])
+    return snapshots.drop("rows").with_columns(evidence=pl.Series(means).arr.to_list())
+
+
+def _evidence(rows: pl.DataFrame) -> np.ndarray:
+    return rows["evidence"].list.to_array(len(rows["evidence"][0])).to_numpy()
+
+
 def _first_alarm(run: pl.DataFrame, consecutive: int, name: NamePart) -> dict[str, Any]:
     """The delay is negative for an alarm before the onset. The run's end stands for the failure."""
     alarm = run["alarm"].index_of(True)
@@ -100,4 +116,4 @@ def _first_alarm(run: pl.DataFrame, consecutive: int, name: NamePart) -> dict[st
 
 
 def _part(rows: pl.DataFrame, name: NamePart) -> str | None:
-    return name(np.mean(rows["evidence"].to_list(), axis=0))
+    return name(mean_evidence(_evidence(rows)))

@@ -7,13 +7,12 @@ import numpy as np
 from scipy.special import expit
 
 from spallbench.deploy.bundles.predictor import Predictor
-from spallbench.deploy.diagnosing.diagnosis import UNCERTAIN, Diagnosis, doubted, undecided
-from spallbench.deploy.diagnosing.lines import Reading, obstacle, order_windows, shows
-from spallbench.deploy.diagnosing.sensor import NO_MACHINE
-from spallbench.dsp.kinematics import PARTS, FaultOrders
+from spallbench.diagnosis.lines import Reading, obstacle, order_windows, shows
+from spallbench.diagnosis.sensor import NO_MACHINE
+from spallbench.diagnosis.verdict import UNCERTAIN, Diagnosis, doubted, undecided
+from spallbench.dsp.kinematics import PARTS, FaultOrders, Kinematics
 from spallbench.dsp.machine_signs import MachineSigns
 from spallbench.dsp.quality import split_off_tones
-from spallbench.models.orders.features import Kinematics
 
 # A false alarm costs more than "uncertain", so naming a part asks for more than health does.
 _TO_NAME, _TO_CLEAR = 0.85, 0.5
@@ -47,8 +46,7 @@ def judge_parts(
     """The model's verdict on stretches of one channel, and the window that shows it best."""
     if reason := obstacle(max(map(len, live)), fs, rpm, orders):
         return undecided(reason), None
-    turn, classes = 60 * fs / rpm, predictor.manifest.classes
-    windows = order_windows(live, turn)
+    windows, classes = order_windows(live, fs, rpm), predictor.manifest.classes
     lengths = [len(window) for window in windows]
     longest = Reading.of(windows[np.argmax(lengths)], fs, rpm, orders)
 
@@ -61,7 +59,7 @@ def judge_parts(
         evidence = read(window).evidence
         rows.append(evidence.features)
         shown.append([shows(evidence, name) for name in classes])
-    kinematics = Kinematics(np.full((len(rows), 1), turn), np.tile(orders, (len(rows), 1, 1)))
+    kinematics = Kinematics.constant(len(rows), [rpm / 60], [orders])
     scores = predictor.head(np.array(rows), kinematics).scores
     # Whatever the network makes of a strange signal, no part is named without its lines.
     by_window = np.where(shown, expit(scores), np.minimum(expit(scores), 0.5))
@@ -76,7 +74,7 @@ def _vote(windows: list[dict[str, float]], lengths: list[int]) -> Diagnosis:
         name: float(np.average([window[name] for window in windows], weights=lengths))
         for name in windows[0]
     }
-    votes = dict(Counter(_verdict(own) for own in windows).most_common())
+    votes = dict(Counter(map(_verdict, windows)).most_common())
     verdict, guess = _verdict(mean), max(mean, key=mean.__getitem__)
     if verdict == "healthy" and votes.keys() & set(PARTS):
         verdict, reason = UNCERTAIN, "only some of the windows show a fault"

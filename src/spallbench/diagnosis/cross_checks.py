@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from spallbench.deploy.diagnosing.by_parts import judge_parts
-from spallbench.deploy.diagnosing.diagnosis import Diagnosis, doubted
-from spallbench.deploy.diagnosing.lines import Reading, shows, with_lines
-from spallbench.deploy.diagnosing.shipped import shipped_predictor
+from spallbench.diagnosis.by_parts import judge_parts
+from spallbench.diagnosis.lines import Reading, shows, with_lines
+from spallbench.diagnosis.shipped import shipped_predictor
+from spallbench.diagnosis.verdict import Diagnosis, doubted
 from spallbench.dsp.machine_signs import MachineSigns
 from spallbench.dsp.mains import DRIFT, LOCKED, MAINS_HZ, is_mains
 from spallbench.dsp.rival_speeds import Rival, SpeedContest, has_sidebands, speed_contest

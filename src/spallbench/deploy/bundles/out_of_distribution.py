@@ -1,4 +1,4 @@
-"""Whether a window is like those that a classifier was trained on."""
+"""Out-of-distribution scores: how far a window is from a classifier's training windows."""
 
 from typing import NamedTuple
 
@@ -7,13 +7,14 @@ from scipy import fft, special
 
 from spallbench.deploy.bundles.manifest import Calibration
 from spallbench.deploy.bundles.predictor import Outputs
+from spallbench.dsp.windowing import standardised
 from spallbench.models.named_arrays import with_prefix
 
 _AXES = 64
 _BANDS = 32
 
 
-class Cloud(NamedTuple):
+class ClassGaussians(NamedTuple):
     """The training windows, as a Gaussian for each class. These share their axes, not their size.
 
     Past the first axes, all directions share one variance, which keeps wide features small.
@@ -25,18 +26,20 @@ class Cloud(NamedTuple):
     sizes: np.ndarray  # (classes,)
 
     @classmethod
-    def around(cls, points: np.ndarray, labels: np.ndarray) -> "Cloud":
+    def fit(cls, points: np.ndarray, labels: np.ndarray) -> "ClassGaussians":
         members = [labels == label for label in range(labels.max() + 1)]
-        centres = np.array([points[own].mean(axis=0, dtype=np.float64) for own in members])
+        centres = np.array([points[member].mean(axis=0, dtype=np.float64) for member in members])
         _, singular, axes = np.linalg.svd(points - centres[labels], full_matrices=False)
         variances, kept = singular**2 / len(points), min(_AXES, len(singular) // 2)
         rest = variances[kept:].sum() / (points.shape[1] - kept)
         # A unit that never fired in training must not make any flicker infinitely far.
         least = 1e-3 * variances.sum() / points.shape[1] + 1e-30
-        cloud = cls(centres, axes[:kept].T, np.append(variances[:kept], rest) + least, np.ones(1))
-        distances = cloud.distances(points, labels)
-        sizes = np.array([np.median(distances[own]) for own in members]).clip(1e-9)
-        return cls(*(array.astype(np.float32) for array in cloud._replace(sizes=sizes)))
+        gaussians = cls(
+            centres, axes[:kept].T, np.append(variances[:kept], rest) + least, np.ones(1)
+        )
+        distances = gaussians.distances(points, labels)
+        sizes = np.array([np.median(distances[member]) for member in members]).clip(1e-9)
+        return cls(*(array.astype(np.float32) for array in gaussians._replace(sizes=sizes)))
 
     def distances(self, points: np.ndarray, labels: np.ndarray) -> np.ndarray:
         """Mahalanobis' to the class in `labels`; 1 is usual for its training windows."""
@@ -47,21 +50,23 @@ class Cloud(NamedTuple):
         return np.sqrt(squares) / self.sizes.take(labels, mode="clip")
 
 
-class Opinions(NamedTuple):
-    """Each has a row for each window."""
+class Assessment(NamedTuple):
+    """A classifier's calibrated answers, each with a row for each window."""
 
     probabilities: np.ndarray
-    distances: dict[str, np.ndarray]
-    unsure: np.ndarray
-    unfamiliar: np.ndarray
+    ood_scores: dict[str, np.ndarray]  # by embedding: the distance to the predicted class
+    low_confidence: np.ndarray
+    out_of_distribution: np.ndarray
+
+    @property
+    def rejected(self) -> np.ndarray:
+        """Whether each window votes "uncertain"."""
+        return self.low_confidence | self.out_of_distribution
 
 
-def spaces(windows: np.ndarray, outputs: Outputs) -> dict[str, np.ndarray]:
+def embeddings(windows: np.ndarray, outputs: Outputs) -> dict[str, np.ndarray]:
     """A model's features drop what its classes do not need; the spectrum's shape keeps that."""
-    centred = windows - windows.mean(axis=-1, keepdims=True)
-    tapered = (
-        centred / centred.std(axis=-1, keepdims=True).clip(1e-18) * np.hanning(windows.shape[-1])
-    )
+    tapered = standardised(windows) * np.hanning(windows.shape[-1])
     power = np.abs(fft.rfft(tapered.astype(np.float32))) ** 2
     passed = power[..., : round(0.8 * power.shape[-1])]  # the rest is the low-pass filter's
     edges = np.unique(np.arange(_BANDS) * passed.shape[-1] // _BANDS)
@@ -69,20 +74,22 @@ def spaces(windows: np.ndarray, outputs: Outputs) -> dict[str, np.ndarray]:
     return {"features": outputs.features, "spectrum": levels.reshape(len(windows), -1)}
 
 
-def opinions(
+def assess(
     scores: np.ndarray,
     points: dict[str, np.ndarray],
     calibration: Calibration,
     arrays: dict[str, np.ndarray],
-) -> Opinions:
+) -> Assessment:
     probabilities = special.softmax(scores.astype(np.float64) / calibration.temperature, axis=1)
     limits, predicted = calibration.distance_limits, scores.argmax(axis=1)
     distances = {
-        space: Cloud(**with_prefix(f"{space}.", arrays)).distances(points[space], predicted)
+        space: ClassGaussians(**with_prefix(f"{space}.", arrays)).distances(
+            points[space], predicted
+        )
         for space in limits
     }
-    # So written that NaN counts as far, and as unsure.
+    # NaN fails both comparisons, so a window with NaN is rejected.
     near = np.all([distances[space] <= limit for space, limit in limits.items()], axis=0)
     near |= np.isin(predicted, calibration.known_by_lines)
     sure = probabilities.max(axis=1) >= calibration.least_confidence
-    return Opinions(probabilities, distances, ~sure, ~near)
+    return Assessment(probabilities, distances, ~sure, ~near)

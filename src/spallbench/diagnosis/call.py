@@ -11,17 +11,31 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from spallbench.deploy.bundles.predictor import Predictor
-from spallbench.deploy.diagnosing.by_parts import diagnose_parts
-from spallbench.deploy.diagnosing.by_windows import diagnose_windows
-from spallbench.deploy.diagnosing.cross_checks import cross_checked
-from spallbench.deploy.diagnosing.diagnosis import Diagnosis, doubted, undecided
-from spallbench.deploy.diagnosing.lines import Reading, obstacle, order_windows, shows
-from spallbench.deploy.diagnosing.recording import from_array, from_file
-from spallbench.deploy.diagnosing.sensor import Inspection, as_sensor_fault, inspect
-from spallbench.deploy.diagnosing.shipped import shipped_predictor
+from spallbench.diagnosis.by_parts import diagnose_parts
+from spallbench.diagnosis.by_windows import diagnose_windows
+from spallbench.diagnosis.cross_checks import cross_checked
+from spallbench.diagnosis.lines import Reading, obstacle, order_windows, shows
+from spallbench.diagnosis.recording import from_array, from_file
+from spallbench.diagnosis.sensor import SensorCheck, as_sensor_fault, check_sensor
+from spallbench.diagnosis.shipped import shipped_predictor
+from spallbench.diagnosis.verdict import Diagnosis, doubted, undecided
 from spallbench.dsp.bearings import Numbers, stated_orders
 from spallbench.dsp.kinematics import FaultOrders
-from spallbench.errors import InputError
+from spallbench.errors import InputError, reworded
+
+# Messages name the command's flags.
+_AS_ARGUMENTS = {
+    **{
+        f"--{name}": f"{name}="
+        for name in ("rpm", "fs", "channel", "bearing", "orders", "geometry")
+    },
+    "--fs HZ": "fs=HZ",
+    "--channel NAME": "channel=NAME",
+    "--channel once for each": "channel= a list with one for each",
+    "--bearing 6205": "bearing=6205",
+    "--orders bpfo=..,bpfi=..,bsf=..,ftf=..": 'orders="bpfo=..,bpfi=..,bsf=..,ftf=.."',
+    "--geometry balls=..,ball=..,pitch=..": 'geometry="balls=..,ball=..,pitch=.."',
+}
 
 
 def diagnose(
@@ -39,7 +53,9 @@ def diagnose(
 
     Raises `spallbench.errors.InputError` for a mistake in the recording or the options.
     """
-    return Diagnoser(model, rpm, stated_orders(bearing, orders, geometry))(recording, fs, channel)
+    with reworded(_AS_ARGUMENTS):
+        diagnoser = Diagnoser(model, rpm, stated_orders(bearing, orders, geometry))
+        return diagnoser(recording, fs, channel)
 
 
 class Diagnoser:
@@ -82,15 +98,15 @@ class Diagnoser:
         require_positive("--fs", fs)
         manifest, file = self.manifest, None
         if isinstance(recording, str | PathLike):
-            file, names = str(recording), [own.name for own in manifest.channels]
+            file, names = str(recording), [trained.name for trained in manifest.channels]
             chosen = [] if channel is None else [str(name) for name in np.atleast_1d(channel)]
             measured = from_file(Path(recording).expanduser(), chosen, names, fs)
         elif channel is None:
             measured = from_array(recording, len(manifest.channels), fs)
         else:
             raise InputError("channel= is for files. Pass only the wanted part of an array.")
-        inspection = inspect(measured)
-        found = self._judge(inspection, measured.fs)
+        sensor = check_sensor(measured)
+        found = self._judge(sensor, measured.fs)
         origin = "simulation" if manifest.simulated else manifest.trained_on
         return replace(
             found,
@@ -100,25 +116,25 @@ class Diagnoser:
             fs_source=measured.fs_source,
             seconds=measured.samples.shape[1] / measured.fs,
             model=f"{manifest.model}, trained on {origin}",
-            notes=measured.notes + inspection.notes + found.notes,
+            notes=measured.notes + sensor.notes + found.notes,
         )
 
-    def _judge(self, inspection: Inspection, fs: float) -> Diagnosis:
+    def _judge(self, sensor: SensorCheck, fs: float) -> Diagnosis:
         manifest, rpm, orders = self.manifest, self.rpm, self.orders[0]
-        if fault := inspection.sensor_fault:
+        if fault := sensor.sensor_fault:
             return undecided(as_sensor_fault(fault) if manifest.alarm else fault)
-        if inspection.overload:
-            return undecided(inspection.overload)
-        first_channel = [stretch[0] for stretch in inspection.live]
+        if sensor.overload:
+            return undecided(sensor.overload)
+        first_channel = [stretch[0] for stretch in sensor.live]
         if manifest.task == "parts":
             assert rpm and orders
             found, reading = diagnose_parts(self.predictor, first_channel, fs, rpm, orders)
             return cross_checked(found, reading, may_overrule=True) if reading else found
-        found = diagnose_windows(self.predictor, inspection.live, fs, rpm, self.orders)
+        found = diagnose_windows(self.predictor, sensor.live, fs, rpm, self.orders)
         longest = max(first_channel, key=len)
         if not (self._shows_lines and rpm and orders) or obstacle(len(longest), fs, rpm, orders):
             return found
-        reading = Reading.of(order_windows([longest], 60 * fs / rpm)[0], fs, rpm, orders)
+        reading = Reading.of(order_windows([longest], fs, rpm)[0], fs, rpm, orders)
         absent = [part for part in found.faults if not shows(reading.evidence, part)]
         if absent and manifest.calibration and manifest.calibration.known_by_lines:
             found = doubted(

@@ -6,20 +6,21 @@ from dataclasses import replace
 
 import numpy as np
 
-from spallbench.deploy.bundles.familiarity import opinions, spaces
 from spallbench.deploy.bundles.manifest import Alarm, Calibration, Manifest
+from spallbench.deploy.bundles.out_of_distribution import assess, embeddings
 from spallbench.deploy.bundles.predictor import Outputs, Predictor
-from spallbench.deploy.diagnosing.diagnosis import UNCERTAIN, Diagnosis, doubted, undecided
-from spallbench.deploy.diagnosing.lines import obstacle
-from spallbench.deploy.diagnosing.recording import MOST_SAMPLES
-from spallbench.deploy.diagnosing.sensor import CONSTANT_SIGNAL
-from spallbench.deploy.diagnosing.unplugged import why_unplugged
+from spallbench.diagnosis.lines import obstacle, samples_per_rev_at
+from spallbench.diagnosis.recording import MOST_SAMPLES
+from spallbench.diagnosis.sensor import CONSTANT_SIGNAL
+from spallbench.diagnosis.unplugged import why_unplugged
+from spallbench.diagnosis.verdict import UNCERTAIN, Diagnosis, doubted, undecided
 from spallbench.dsp.fault_lines import failing_part
-from spallbench.dsp.kinematics import FaultOrders
+from spallbench.dsp.kinematics import FaultOrders, Kinematics
 from spallbench.dsp.quality import constant_windows
 from spallbench.dsp.resampling import resampled_length, to_common_rate
+from spallbench.dsp.windowing import all_windows
 from spallbench.errors import InputError
-from spallbench.models.orders.features import Kinematics
+from spallbench.tasks.detection.alarms import anomaly_scores, mean_evidence, sustained_scores
 
 _OTHER_SPEED = 0.05  # beyond this share, a detector's healthy level no longer holds
 
@@ -40,11 +41,12 @@ def diagnose_windows(
             f"A rate of {recorded_fs:g} Hz is too far from the model's {fs:g} Hz. Check --fs."
         )
     length = resampled_length(max(counts), recorded_fs, fs)
-    turns = 60 * fs / np.array([(rpm or np.nan) * c.speed_ratio for c in manifest.channels])
+    rpms = [(rpm or np.nan) * channel.speed_ratio for channel in manifest.channels]
     if manifest.revolutions and rpm and orders[0]:
-        if reason := obstacle(length, fs, rpm * manifest.channels[0].speed_ratio, orders[0]):
+        if reason := obstacle(length, fs, rpms[0], orders[0]):
             return undecided(reason)
-        window = min(max(window, int(manifest.revolutions * turns.max())), length)
+        needed = int(manifest.revolutions * samples_per_rev_at(fs, min(rpms)))
+        window = min(max(window, needed), length)
     if length < window:
         return undecided(f"it is shorter than the model's window of {window / fs:.3g} s")
     stretches = [
@@ -52,18 +54,16 @@ def diagnose_windows(
         for stretch in live
         if resampled_length(stretch.shape[1], recorded_fs, fs) >= window
     ]
-    windows = np.concatenate([_cut(stretch, window) for stretch in stretches])
+    windows = np.concatenate([all_windows(stretch, window)[::window] for stretch in stretches])
     windows = np.delete(windows, constant_windows(windows), axis=0)
     if not len(windows):
         return undecided(CONSTANT_SIGNAL)
-    bearings = np.array([own or [np.nan] * 4 for own in orders])
-    kinematics = Kinematics(
-        np.tile(turns, (len(windows), 1)), np.tile(bearings, (len(windows), 1, 1))
-    )
+    kinematics = Kinematics.constant(len(windows), [speed / 60 for speed in rpms], orders)
     outputs = predictor(windows, kinematics)
     if manifest.alarm:
         names_part = manifest.head.kind == "deviations"
-        found = _detect(outputs.scores, manifest.alarm, window / turns[0] if names_part else 0)
+        revolutions = window / samples_per_rev_at(fs, rpms[0]) if names_part else 0
+        found = _detect(outputs.scores, manifest.alarm, revolutions)
     else:
         assert manifest.calibration
         found = _classify(predictor, manifest.calibration, windows, outputs)
@@ -72,53 +72,51 @@ def diagnose_windows(
     return replace(found, notes=_notes(manifest, recorded_fs, rpm))
 
 
-def _cut(samples: np.ndarray, window: int) -> np.ndarray:
-    whole = samples[:, : samples.shape[1] // window * window]
-    return whole.reshape(len(samples), -1, window).swapaxes(0, 1)
-
-
 def _classify(
     predictor: Predictor, calibration: Calibration, windows: np.ndarray, outputs: Outputs
 ) -> Diagnosis:
     """A class needs the votes of more than half of the windows."""
     classes = predictor.manifest.classes
-    held = opinions(outputs.scores, spaces(windows, outputs), calibration, predictor.arrays)
-    ballots = np.where(held.unsure | held.unfamiliar, -1, held.probabilities.argmax(axis=1))
+    assessed = assess(outputs.scores, embeddings(windows, outputs), calibration, predictor.arrays)
+    ballots = np.where(assessed.rejected, -1, assessed.probabilities.argmax(axis=1))
     tally = Counter(ballots.tolist()).most_common()
     votes: Counter[str] = Counter()
     for choice, count in tally:
         votes[[*classes, UNCERTAIN][choice]] += count
-    mean = held.probabilities.mean(axis=0)
-    # An unfamiliar window supports no class, however sure the model is of it.
-    support = (held.probabilities * ~held.unfamiliar[:, None]).mean(axis=0)
-    facts = {"votes": dict(votes), "probabilities": dict(zip(classes, mean.tolist(), strict=True))}
+    mean = assessed.probabilities.mean(axis=0)
+    # An out-of-distribution window supports no class, however sure the model is of it.
+    support = (assessed.probabilities * ~assessed.out_of_distribution[:, None]).mean(axis=0)
+    probabilities = dict(zip(classes, mean.tolist(), strict=True))
+    found = Diagnosis(UNCERTAIN, float(support.max()), probabilities=probabilities, votes={**votes})
     winner, count = tally[0]
     if winner < 0 or 2 * count <= len(windows):
         reason = (
             "it is unlike the data that the model was trained on"
-            if 2 * held.unfamiliar.sum() >= (ballots < 0).sum() > len(windows) / 3
+            if 2 * assessed.out_of_distribution.sum() >= (ballots < 0).sum() > len(windows) / 3
             else f"its best guess, {classes[mean.argmax()]}, has {mean.max():.0%}; most windows "
             f"must give one class {calibration.least_confidence:.0%}"
         )
-        return Diagnosis(UNCERTAIN, float(support.max()), reason=reason, **facts)  # type: ignore[arg-type]
+        return replace(found, reason=reason)
     label, faults = classes[winner], predictor.manifest.faults[winner]
     verdict = label if faults is None else next(iter(faults), "healthy")
-    return Diagnosis(verdict, float(support[winner]), faults or [], label=label, **facts)  # type: ignore[arg-type]
+    confidence = float(support[winner])
+    return replace(found, verdict=verdict, confidence=confidence, faults=faults or [], label=label)
 
 
 def _detect(evidence: np.ndarray, alarm: Alarm, revolutions: float) -> Diagnosis:
     """As in its run: a snapshot goes by its mean, and any other recording by flags in a row."""
     if not np.isfinite(evidence).all():
         return undecided("the detector's score is not finite; check the signal's unit")
-    scores = evidence.max(axis=1)
+    scores = anomaly_scores(evidence)
     flagged = scores > alarm.threshold
     if alarm.consecutive:
-        runs = np.lib.stride_tricks.sliding_window_view(scores, min(alarm.consecutive, len(scores)))
-        score, behind = float(runs.min(axis=1).max()), evidence[flagged]
+        # A recording with fewer windows needs all of them flagged.
+        sustained = sustained_scores(scores, min(alarm.consecutive, len(scores)))
+        score, behind = float(sustained.max()), evidence[flagged]
     else:
-        score, behind = float(evidence.mean(axis=0).max()), evidence
+        score, behind = float(anomaly_scores(mean_evidence(evidence))), evidence
     anomalous = score > alarm.threshold
-    part = failing_part(behind.mean(axis=0), revolutions) if anomalous else None
+    part = failing_part(mean_evidence(behind), revolutions) if anomalous else None
     return Diagnosis(
         "anomalous" if anomalous else "normal",
         float(np.mean(flagged == anomalous)),

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spallbench.deploy.diagnosing.diagnosis import Diagnosis, Line, Spectrum
+from spallbench.diagnosis.verdict import Diagnosis, EnvelopeSpectrum, Line
 from spallbench.dsp.kinematics import PARTS, FaultOrders
 from spallbench.dsp.order_evidence import (
     FEWEST_REVOLUTIONS,
     OrderEvidence,
+    min_samples_per_rev,
     order_evidence,
-    shortest_turn,
 )
 
 _MOST_REVOLUTIONS = 320  # in a window; the speed is refined for each
@@ -31,31 +31,41 @@ class Reading(NamedTuple):
 
     @classmethod
     def of(cls, samples: np.ndarray, fs: float, rpm: float, orders: FaultOrders) -> "Reading":
-        return cls(samples, fs, rpm, orders, order_evidence(samples, 60 * fs / rpm, orders))
+        evidence = order_evidence(samples, samples_per_rev_at(fs, rpm), orders)
+        return cls(samples, fs, rpm, orders, evidence)
+
+
+def samples_per_rev_at(fs: float, rpm: float) -> float:
+    """The length of a revolution at a stated speed.
+
+    Going through Hz would round a whole number of samples down, and so move the windows' edges.
+    """
+    return 60 * fs / rpm
 
 
 def obstacle(length: int, fs: float, rpm: float, orders: FaultOrders) -> str | None:
     """Why such a recording cannot show fault lines."""
-    turn = 60 * fs / rpm
-    if length < FEWEST_REVOLUTIONS * turn:
+    samples_per_rev = samples_per_rev_at(fs, rpm)
+    if length < FEWEST_REVOLUTIONS * samples_per_rev:
         return (
-            f"it holds {length / turn:.1f} revolutions at {rpm:g} rpm, and {FEWEST_REVOLUTIONS} "
+            f"it holds {length / samples_per_rev:.1f} revolutions at {rpm:g} rpm, and {FEWEST_REVOLUTIONS} "
             f"are needed; best record {60 * 60 / rpm:.1f} s or more"
         )
-    if turn < shortest_turn(orders):
+    if samples_per_rev < min_samples_per_rev(orders):
         return (
             f"a rate of {fs:g} Hz is too low for this bearing at {rpm:g} rpm; record at "
-            f"{shortest_turn(orders) * rpm / 60:.0f} Hz or more"
+            f"{min_samples_per_rev(orders) * rpm / 60:.0f} Hz or more"
         )
     return None
 
 
-def order_windows(stretches: Sequence[np.ndarray], turn: float) -> list[np.ndarray]:
+def order_windows(stretches: Sequence[np.ndarray], fs: float, rpm: float) -> list[np.ndarray]:
     """Equal windows that cover each stretch with enough revolutions."""
+    samples_per_rev = samples_per_rev_at(fs, rpm)
     windows: list[np.ndarray] = []
     for samples in stretches:
-        if len(samples) >= FEWEST_REVOLUTIONS * turn:
-            count = int(np.ceil(len(samples) / turn / _MOST_REVOLUTIONS))
+        if len(samples) >= FEWEST_REVOLUTIONS * samples_per_rev:
+            count = int(np.ceil(len(samples) / samples_per_rev / _MOST_REVOLUTIONS))
             windows.extend(samples[: len(samples) // count * count].reshape(count, -1))
     return windows
 
@@ -92,5 +102,5 @@ def with_lines(found: Diagnosis, reading: Reading, refined: bool) -> Diagnosis:
     named: Sequence[str] = [part for part in found.faults if part in PARTS]
     view = view_of(named[0]) if named else 0
     spectra, band = envelopes.spectra, (fs * envelopes.bands[view]).tolist()
-    spectrum = Spectrum(spectra.orders / ratio, np.sqrt(spectra.power[view]), band)
+    spectrum = EnvelopeSpectrum(spectra.orders / ratio, np.sqrt(spectra.power[view]), band)
     return replace(found, rpm=rpm * ratio, rpm_refined=refined, lines=lines, spectrum=spectrum)

@@ -1,26 +1,26 @@
 """A diagnosis for people to read."""
 
-from spallbench.deploy.diagnosing.diagnosis import UNCERTAIN, Diagnosis, Line
+from spallbench.diagnosis.verdict import UNCERTAIN, Diagnosis, Line
 
 
 def as_text(found: Diagnosis) -> str:
-    facts = [f"Why: {found.reason}."] if found.reason else []
+    rows = [f"Why: {found.reason}."] if found.reason else []
     channels = ("channels " if len(found.channels) > 1 else "channel ") + ", ".join(found.channels)
-    facts.append(
+    rows.append(
         f"Read: {found.seconds:.3g} s of {channels} at {found.fs:g} Hz, from {found.fs_source}"
     )
     if found.score is not None:
-        facts.append(f"Score: {found.score:.4g}, against a threshold of {found.threshold:.4g}")
+        rows.append(f"Score: {found.score:.4g}, against a threshold of {found.threshold:.4g}")
     if found.rpm:
         source = "refined from the signal" if found.rpm_refined else "as stated, and not confirmed"
-        facts.append(f"Speed: {found.rpm:.1f} rpm, {source}")
+        rows.append(f"Speed: {found.rpm:.1f} rpm, {source}")
     if sum(found.votes.values()) > 1 or found.label:
-        facts.append("Windows: " + ", ".join(f"{n} {name}" for name, n in found.votes.items()))
+        rows.append("Windows: " + ", ".join(f"{n} {name}" for name, n in found.votes.items()))
     if found.lines:
-        facts.append("part    order  found       Hz   harmonics (dB)  depth  band (Hz)")
-        facts += [_row(line, line.part in found.faults) for line in found.lines]
-    facts += [f"Note: {note}." for note in found.notes]
-    return "\n  ".join([f"{found.file}: {headline(found)}", *facts])
+        rows.append("part    order  found       Hz   harmonics (dB)  depth  band (Hz)")
+        rows += [_row(line, line.part in found.faults) for line in found.lines]
+    rows += [f"Note: {note}." for note in found.notes]
+    return "\n  ".join([f"{found.file}: {headline(found)}", *rows])
 
 
 def headline(found: Diagnosis) -> str:
@@ -36,7 +36,8 @@ def headline(found: Diagnosis) -> str:
 
 def _row(line: Line, named: bool) -> str:
     levels = "".join(f"{level:5.0f}" for level in line.harmonics_db)
+    mark = "  <" if named else ""
     return (
         f"{line.part:6}{line.expected_order:7.3f}{line.order:7.3f}{line.hz:9.1f}  {levels}"
-        f"{line.depth:7.0%}  {line.band_hz[0]:.0f}-{line.band_hz[1]:.0f}" + "  <" * named
+        f"{line.depth:7.0%}  {line.band_hz[0]:.0f}-{line.band_hz[1]:.0f}{mark}"
     )

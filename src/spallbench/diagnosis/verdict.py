@@ -22,7 +22,7 @@ class Line:
 
 
 @dataclass(frozen=True)
-class Spectrum:
+class EnvelopeSpectrum:
     """Of the envelope, in the band where the verdict's line is clearest."""
 
     orders: np.ndarray
@@ -51,7 +51,7 @@ class Diagnosis:
     seconds: float = 0.0
     model: str = ""
     notes: list[str] = field(default_factory=list)
-    spectrum: Spectrum | None = field(default=None, repr=False)
+    spectrum: EnvelopeSpectrum | None = field(default=None, repr=False)
 
     def as_json(self) -> dict[str, Any]:
         record = asdict(replace(self, spectrum=None))

@@ -7,10 +7,10 @@ recording that its training recordings lacked.
 import numpy as np
 
 from spallbench.deploy.bundles.predictor import Predictor
-from spallbench.deploy.diagnosing.diagnosis import UNCERTAIN, Diagnosis
-from spallbench.deploy.diagnosing.sensor import NO_MACHINE, as_sensor_fault
+from spallbench.diagnosis.sensor import NO_MACHINE, as_sensor_fault
+from spallbench.diagnosis.verdict import UNCERTAIN, Diagnosis
+from spallbench.dsp.kinematics import Kinematics
 from spallbench.dsp.machine_signs import MachineSigns, roughness
-from spallbench.models.orders.features import Kinematics
 
 _TOO_QUIET = 0.25  # of the healthy level; run-in and a lighter load lower it by less
 _TOO_SMOOTH = 0.3  # of the training roughness
@@ -52,5 +52,5 @@ def _share_of_healthy_rms(predictor: Predictor, score: float | None) -> float:
         return 1
     count = len(manifest.channels)
     silence = np.zeros((1, count, manifest.window or 1), np.float32)
-    unknown = Kinematics(np.full((1, count), np.nan), np.full((1, count, 4), np.nan))
+    unknown = Kinematics.constant(1, [None] * count, [None] * count)
     return 1 - score / float(predictor(silence, unknown).scores.max())

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spallbench.deploy.diagnosing.recording import Measurement
+from spallbench.diagnosis.recording import Measurement
 from spallbench.dsp.quality import (
     clipped_samples,
     dead_stretches,
@@ -23,14 +23,14 @@ CONSTANT_SIGNAL = f"{_NO_SIGN}: the signal is constant, as from a dead sensor"
 _MOST_CLIPPED = 0.1
 
 
-class Inspection(NamedTuple):
+class SensorCheck(NamedTuple):
     live: list[np.ndarray]  # the stretches, each (channels, length), in which no channel is dead
     notes: list[str]
     sensor_fault: str | None = None
     overload: str | None = None
 
 
-def inspect(measured: Measurement) -> Inspection:
+def check_sensor(measured: Measurement) -> SensorCheck:
     samples, fs = measured.samples, measured.fs
     notes, dead = [], []
     for name, row in zip(measured.channels, samples, strict=True):
@@ -44,23 +44,23 @@ def inspect(measured: Measurement) -> Inspection:
             live.append(samples[:, start:first])
         start = max(start, stop)
     if not live or not np.ptp(rows := np.hstack(live) if dead else samples, axis=1).all():
-        return Inspection([], notes, CONSTANT_SIGNAL)
+        return SensorCheck([], notes, CONSTANT_SIGNAL)
     longest = max(live, key=lambda stretch: stretch.size)
     if any(map(is_only_tones, longest)):
-        return Inspection(live, notes, f"{_NO_SIGN}: the signal is pure tones, without noise")
+        return SensorCheck(live, notes, f"{_NO_SIGN}: the signal is pure tones, without noise")
     # Clipping or coarse steps turn mere hum into a train of impacts.
     if any(map(has_few_levels, rows)):
         fault = f"{_NO_SIGN}: the signal has only a few values; check the sensor and the gain"
-        return Inspection(live, notes, fault)
+        return SensorCheck(live, notes, fault)
     if (share := max(map(share_at_rails, rows))) > _MOST_CLIPPED:
         overload = f"{share:.0%} of the samples are clipped; record with less gain"
-        return Inspection(live, notes, overload=overload)
+        return SensorCheck(live, notes, overload=overload)
     for name, row in zip(measured.channels, rows, strict=True):
         if count := clipped_samples(row):
             notes.append(
                 f"{_subject(name, samples)} is clipped in {count:,} of {len(row):,} samples"
             )
-    return Inspection(live, notes)
+    return SensorCheck(live, notes)
 
 
 def as_sensor_fault(reason: str) -> str:

@@ -1,11 +1,4 @@
-"""Simulated machines of every kind, each with its own bearing, speed, structure and disturbances.
-
-They train the shipped `order_net`. Unlike the rigs of `simulator`, most of their signal is what
-misleads a diagnosis: gears, mains hum, looseness, stray knocks, and the faint lines of a sound
-bearing.
-"""
-
-from typing import NamedTuple
+"""The vibration of one random machine: its sources, and their paths to the sensor."""
 
 import numpy as np
 from scipy import fft
@@ -28,33 +21,7 @@ _BREATHING = {
 }
 
 
-class Machine(NamedTuple):
-    samples: np.ndarray
-    turn: float  # samples in a revolution, at the speed that its owner would state
-    orders: FaultOrders
-    faults: tuple[str, ...]
-
-
-def random_machine(seed: int, faults: tuple[str, ...] | None = None) -> Machine:
-    """Without `faults`, they are drawn too."""
-    rng = np.random.default_rng(seed)
-    faults = _random_faults(rng) if faults is None else faults
-    rig = _Rig(rng)
-    # Often the speed is known well; else it comes from a nameplate.
-    error = rng.uniform(-1, 1) * rng.choice([0.004, 0.03])
-    return Machine(rig.record(faults), rig.turn * (1 + error), rig.orders, faults)
-
-
-def _random_faults(rng: np.random.Generator) -> tuple[str, ...]:
-    kind = rng.choice(["healthy", "single", "compound", OTHER], p=[0.3, 0.48, 0.14, 0.08])
-    if kind in ("healthy", OTHER):
-        return (OTHER,) * (kind == OTHER)
-    count = 1 if kind == "single" else rng.choice([2, 3], p=[0.85, 0.15])
-    drawn = rng.choice(PARTS, count, replace=False, p=[0.29, 0.29, 0.27, 0.15])
-    return tuple(part for part in PARTS if part in drawn)
-
-
-class _Rig:
+class RandomRig:
     """Sources are made as spectra, so that each can have its own path to the sensor."""
 
     def __init__(self, rng: np.random.Generator) -> None:
@@ -62,12 +29,12 @@ class _Rig:
         balls = int(rng.integers(7, 11) if self._maybe(0.65) else rng.integers(11, 23))
         # The rolling elements fill from half to nine tenths of the pitch circle.
         self.orders = FaultOrders.from_geometry(balls, np.pi * rng.uniform(0.5, 0.85), balls)
-        self.turn = self._between(11 * self.orders.bpfi, 8000)
-        length = min(self._between(12, 330) * self.turn, _MOST_SAMPLES)
+        self.samples_per_rev = self._between(11 * self.orders.bpfi, 8000)
+        length = min(self._between(12, 330) * self.samples_per_rev, _MOST_SAMPLES)
         self.length = fft.next_fast_len(int(length), real=True)
-        self.revolutions = self.length / self.turn
+        self.revolutions = self.length / self.samples_per_rev
         drift = self._between(2e-5, 1e-2) * self._wander(self._between(30, 300))
-        self.angle = np.cumsum(1 + drift) / self.turn  # in revolutions
+        self.angle = np.cumsum(1 + drift) / self.samples_per_rev  # in revolutions
         self.slip = 1 + np.clip(rng.normal(-0.002, 0.005), -0.015, 0.015)
         self.frequencies = fft.rfftfreq(self.length).astype(np.float32)
         self.structure = self._resonances(int(rng.integers(2, 7)))
@@ -134,8 +101,8 @@ class _Rig:
         if self._maybe(0.3):  # a valve, a changing load, or a loose cable
             gate = self._wander(self._between(3, 100))
             return self._white() * (gate >= np.quantile(gate, self.rng.uniform(0.1, 0.9)))
-        own = np.outer([self.orders.impact_order(part) for part in PARTS[:3]], [1 / 3, 1 / 2, 1])
-        while np.abs(own / (order := self._between(1.3, 2 * self.orders.bpfi)) - 1).min() < 0.06:
+        known = np.outer([self.orders.impact_order(part) for part in PARTS[:3]], [1 / 3, 1 / 2, 1])
+        while np.abs(known / (order := self._between(1.3, 2 * self.orders.bpfi)) - 1).min() < 0.06:
             pass
         load_zone = self._load_zone(1, self.rng.choice([0, 1.0]))
         return self._impacts(order, self._between(1e-4, 0.01), 0) * load_zone
@@ -156,9 +123,7 @@ class _Rig:
             if rough and self._maybe(0.3):
                 jitter, width = 0.2, self._between(0.02, 0.5)
             elif rough:
-                jitter = (
-                    self._between(2e-4, 0.06) if self._maybe(0.6) else rng.uniform(0.02, 0.07)
-                )
+                jitter = self._between(2e-4, 0.06) if self._maybe(0.6) else rng.uniform(0.02, 0.07)
             contact = np.exp(rng.uniform(0, 1.3) * self._wander(self._between(1, 60)))
             train = self._impacts(order, jitter, width, second=min(rng.uniform(0.3, 1.3), 1))
             return train * contact * self._load_zone(cage, self._between(0.05, 6))
@@ -181,7 +146,7 @@ class _Rig:
         train = np.bincount(times[times >= 0].astype(int), sizes[times >= 0], self.length)
         if not width:
             return train
-        blur = np.exp(-2 * (np.pi * width * self.turn / order * self.frequencies) ** 2)
+        blur = np.exp(-2 * (np.pi * width * self.samples_per_rev / order * self.frequencies) ** 2)
         return fft.irfft(fft.rfft(train) * blur, self.length) * self._white()
 
     def _stray_knocks(self) -> np.ndarray:
@@ -200,9 +165,9 @@ class _Rig:
         edges = (0.9 * len(rest) * 2 ** (np.arange(-10, 1) / 2)).astype(int)
         # An octave too narrow to carry the fault's lines cannot show it.
         edges = edges[edges >= min(2 * self.orders.bpfi * self.revolutions, edges[-3])]
-        own, others = (np.cumsum(np.abs(s) ** 2, dtype=float)[edges] for s in (spectrum, rest))
-        octaves = (own[2:] - own[:-2]) / (others[2:] - others[:-2])
-        whole = (own[-1] - own[0]) / (others[-1] - others[0]) * 10 ** (_WHOLE_BONUS / 10)
+        added, others = (np.cumsum(np.abs(s) ** 2, dtype=float)[edges] for s in (spectrum, rest))
+        octaves = (added[2:] - added[:-2]) / (others[2:] - others[:-2])
+        whole = (added[-1] - added[0]) / (others[-1] - others[0]) * 10 ** (_WHOLE_BONUS / 10)
         return spectrum * float(np.sqrt(10 ** (strength_db / 10) / max(*octaves, whole, 1e-30)))
 
     def _tones(self) -> np.ndarray:
@@ -219,7 +184,7 @@ class _Rig:
         for order, size in lines.items():
             tones += size * self._sine(order)
         for _ in range(rng.integers(3)):  # gear mesh, or a drive's switching
-            order = round(self._between(11, 0.4 * self.turn))
+            order = round(self._between(11, 0.4 * self.samples_per_rev))
             beat = 1 if self._maybe(0.6) else self._between(0.2, 8)
             sidebands = 1 + rng.uniform(0, 1) * self._sine(beat)
             tones += self._between(0.05, 4) * self._sine(order) * sidebands
@@ -236,12 +201,12 @@ class _Rig:
     def _wander(self, revolutions: float) -> np.ndarray:
         """Unit noise that changes over so many revolutions."""
         knots = self.rng.standard_normal(int(self.revolutions / revolutions) + 2)
-        places = np.arange(self.length) / (self.turn * revolutions)
+        places = np.arange(self.length) / (self.samples_per_rev * revolutions)
         return np.interp(places, np.arange(len(knots)), knots)
 
     def _sine(self, order: float) -> np.ndarray:
-        turns = order * self.angle + self.rng.uniform()
-        return np.sin((2 * np.pi * (turns - np.floor(turns))).astype(np.float32))
+        cycles = order * self.angle + self.rng.uniform()
+        return np.sin((2 * np.pi * (cycles - np.floor(cycles))).astype(np.float32))
 
     def _white(self) -> np.ndarray:
         return self.rng.standard_normal(self.length, np.float32)

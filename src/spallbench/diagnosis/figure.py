@@ -6,8 +6,8 @@ from pathlib import Path
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from spallbench.deploy.diagnosing.diagnosis import Diagnosis
-from spallbench.deploy.diagnosing.text import headline
+from spallbench.diagnosis.text import headline
+from spallbench.diagnosis.verdict import Diagnosis
 from spallbench.figures.fault_marks import MARKS
 from spallbench.figures.style import INK, house_style
 from spallbench.storage import replacing

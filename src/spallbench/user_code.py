@@ -17,7 +17,18 @@ from typing import NamedTuple
 
 from spallbench.digests import PACKAGE, digest, file_digest, python_files, source_digest
 
-# Not logs or tables, which a model may well write itself.
+_TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".dat")  # these may be logs, if the module writes any
+_WRITING = {
+    "write",
+    "write_text",
+    "write_csv",
+    "to_csv",
+    "savetxt",
+    "writer",
+    "FileHandler",
+    "a",
+    "w",
+}
 _DATA_SUFFIXES = (
     *(".json", ".yaml", ".yml", ".toml", ".ini", ".cfg"),
     *(".npy", ".npz", ".mat", ".pt", ".pth", ".ckpt", ".safetensors", ".pkl", ".onnx"),
@@ -58,14 +69,17 @@ def user_code(named: Iterable[object], settings: dict[str, object]) -> UserCode:
     editable = bool(waiting) or unknown
     texts = [value for value in settings.values() if isinstance(value, str)]
     modules: dict[Path, None] = {}
-    data = {*_data_files(texts, None)}
+    data = {*_data_files(texts, None, _DATA_SUFFIXES + _TEXT_SUFFIXES)}
     while waiting:
         name, file = waiting.pop()
         if file not in modules:
             modules[file], nodes = None, _nodes(file)
             waiting += [own for own in _imported(name, file, nodes) if _is_users(own[1])]
             words = [n.value for n in nodes if isinstance(n, ast.Constant)]
-            data |= {*_data_files([w for w in (*words, *texts) if isinstance(w, str)], file)}
+            strings = [word for word in words if isinstance(word, str)]
+            writes = _WRITING & {*strings, *(n.attr for n in nodes if isinstance(n, ast.Attribute))}
+            suffixes = _DATA_SUFFIXES if writes else _DATA_SUFFIXES + _TEXT_SUFFIXES
+            data |= {*_data_files(strings + texts, file, suffixes)}
     # By content alone, so that moving the files changes nothing.
     parts = [source_digest([file]) for file in modules] + [file_digest(file) for file in data]
     parts += [source_digest(_library_files(top)) for top in libraries]
@@ -147,12 +161,12 @@ def _on_the_way_to(dotted: str) -> Iterator[tuple[str, Path]]:
             return
 
 
-def _data_files(words: list[str], module: Path | None) -> Iterator[Path]:
+def _data_files(words: list[str], module: Path | None, suffixes: tuple[str, ...]) -> Iterator[Path]:
     """Files that a word names, here or beside the module, also in a folder that another names."""
-    names = [word for word in words if word.lower().endswith(_DATA_SUFFIXES)]
+    names = [word for word in words if word.lower().endswith(suffixes)]
     folders = [Path(), *([module.parent, module.parent.parent] if module else [])]
     if module and names:
-        names += [module.stem + name for name in names if name in _DATA_SUFFIXES]
+        names += [module.stem + name for name in names if name in suffixes]
         folders += [folder / word for folder in folders for word in {*words} if len(word) < 200]
     for folder in filter(os.path.isdir, folders):
         for file in (folder / os.path.expanduser(name) for name in names):  # noqa: PTH111

@@ -208,8 +208,7 @@ def test_a_users_model_runs_and_is_refitted_after_a_helper_changes(documented_mo
         (documented_model / "lib" / "deep" / "helper.py").write_text(content)
         done = train_py("model=spectrum_net", "--config-dir", "mine", *TINY[1:], cwd=tmp_path)
         assert done.returncode == 0, done.stderr
-        (run,) = runs_in(tmp_path)
-        fits.add(run.result["fit"])
+        fits.add(runs_in(tmp_path)[0].result["fit"])
     assert len(fits) == 2
 
 

@@ -20,11 +20,31 @@ T = np.arange(LENGTH) / FS
 def rows(template, header="", encoding="utf-8", end="", replace=("", "")):
     def write(path):
         lines = (
-            template.format(n=n, t=t, s=int(t), us=round(1e6 * t), day=0.5 + t / 86_400, x=x, y=y)
+            template.format(
+                n=n,
+                t=t,
+                s=int(t),
+                us=round(1e6 * t),
+                day=0.5 + t / 86_400,
+                x=x,
+                y=y,
+                e=int(1.3 * n),
+            )
             for n, (t, x, y) in enumerate(zip(T, X, Y, strict=True))
         )
         text = header + "\r\n".join(lines).replace(*replace) + "\r\n" + end
         path.write_bytes(text.encode(encoding))
+
+    return write
+
+
+def with_slow_channel(key, late=0):
+    def write(path):
+        lines = [
+            f"{t:.7f},acc,{x}\n" + (f"{t + late:.7f},temp,{25 + y}\n" if n % 112 == 0 else "")
+            for n, (t, x, y) in enumerate(zip(T, X, Y, strict=True))
+        ]
+        path.write_text(f"time,{key},value\n{''.join(lines)}")
 
     return write
 
@@ -100,6 +120,16 @@ WITH_RATE = {
     "milliseconds.tdms": (tdms(1000 / FS, "ms"), "signal", None),
     "unit_in_cells.csv": (rows("{t:.6f},{x} g,{y}", "time,acc,temp\n"), "signal", "left out temp"),
     "long_format.csv": (rows("{t:.6f},x,{x}\n{t:.6f},y,{y}", "time,axis,value\n"), "x", None),
+    "slower_channel.csv": (with_slow_channel("channel"), "signal", "left out temp"),
+    "slower_kind.csv": (with_slow_channel("what", late=1e-5), "acc", None),
+    "encoder.csv": (rows("{t:.7f},{x},{e}", "time,acc,encoder\n"), "signal", None),
+    "note_after.wav": (
+        wav(lambda content: content + b'{"rpm": 1797, "site": "A"}'),
+        "signal",
+        None,
+    ),
+    "padded.wav": (wav(lambda content: content + bytes(512)), "signal", None),
+    "workspace.mat": (lambda p: savemat(p, {"x": X, "Fs": FS, "f": T * FS}), "signal", None),
     "stale_header.wav": (wav(with_sizes(4000)), "signal", "header is unfinished"),
     "sizes_zero.wav": (wav(with_sizes(0)), "signal", "header is unfinished"),
     "extra_chunk.wav": (wav(with_chunk), "signal", None),
@@ -131,6 +161,15 @@ WITHOUT_RATE = {
     "shaft_rate.mat": (lambda p: savemat(p, {"data": X, "fs": 29.95}), "signal", "implausible"),
     "excel_days.csv": (rows("{day:.13f},{x}", "Time,acc\n"), "signal", "not stated"),
     "rate_first.txt": (rows("{x}", "12000.0\n"), "signal", "taken as titles"),
+    "in_blocks.csv": (
+        lambda p: p.write_text(
+            "axis,value\n"
+            + "".join(f"{a},{v}\n" for a, own in zip("xy", (X, Y), strict=True) for v in own)
+        ),
+        "x",
+        None,
+    ),
+    "drive.csv": (rows("{x},3{s}.0", "acc,Freq (Hz)\n"), "signal", None),
     "one_row.csv": (lambda p: p.write_text(",".join(map(str, X))), "signal", None),
     "arrays.npz": (lambda p: np.savez(p, DE=X, FE=Y), "DE", None),
     "analyser.csv": (rows("{y}\t{x}\t", ANALYSER), "Channel2", None),
@@ -168,6 +207,10 @@ def skipping(every, by):
         ("a.tdms", tdms(0.5, "Hz"), "is a spectrum"),
         ("a.uff", uff(2, 18), "is a spectrum"),
         ("a.csv", rows("{n},{x}", "Frequency (Hz),Amplitude (g)\n"), "is a spectrum"),
+        ("a.csv", rows("{n}.5,{x}", "X,Y\nHz,g\n"), "is a spectrum"),
+        ("a.csv", rows("10:00:00,{n},{x}", "time,frequency (Hz),level\n"), "is a spectrum"),
+        ("a.csv", rows("{t:.6f},x={x},{y}", "time,acc,T1\n"), "acc of .* is no signal, but text"),
+        ("a.csv", rows("{t:.6f},{x}", "time,BearingTemp\n"), "is named as vibration"),
         ("a.csv", skipping(500, 120), "skips 4,200 of them in 35 gaps"),
         ("a.mat", lambda p: savemat(p, {"data": X.reshape(9, 1000, 2)}), "9 x 1000 x 2"),
         ("a.csv", rows("{t:.6f},{x},{y}", "time,a,b\n"), "several signals: a, b"),
@@ -195,6 +238,8 @@ def test_uneven_whole_number_stamps_are_no_signal_and_give_no_rate(tmp_path):
     [
         (wav(bytes), "a.wav", 11_900, FS, "12000 Hz from its header holds, not 11900"),
         (wav(bytes), "a.wav", FS, FS, None),
+        (rows("{x}", "FS,2000\nacc\n"), "a.csv", FS, FS, "holds, not 2000 Hz"),
+        (lambda p: savemat(p, {"x": X, "fs": 1797}), "a.mat", FS, FS, "holds, not 1797 Hz"),
         (rows("{t:.7f},{x}", "time (s),acc\n"), "a.csv", 25_600, FS, "holds, not 25600"),
         (
             lambda p: np.savetxt(p, np.c_[83e-6 * np.arange(LENGTH), X], "%.6f,%g"),

@@ -79,13 +79,13 @@ def test_mistakes_are_explained(job, overrides, message):
 
 
 @pytest.mark.parametrize("level", [0, 0.37])
-def test_a_constant_window_is_located(job, tmp_path, level):
+def test_a_constant_stretch_gives_no_window(job, tmp_path, level):
     task = write_cwru_pair(tmp_path / "cwru")
     samples = write_cwru(tmp_path / "cwru" / "118.mat", 118)
     samples[18_000:22_000] = level
     write_cwru(tmp_path / "cwru" / "118.mat", 118, samples)
-    with pytest.raises(InputError, match=r"window at 1\.571 s of 118 is constant"):
-        job(*task, "model=idsmm")
+    starts = predictions(job(*task, "model=idsmm")).filter(recording="118")["start"] * 12_000
+    assert len(starts) and ((starts + 2048 <= 18_000) | (starts >= 22_000)).all()
 
 
 def test_an_estimators_scoring_is_part_of_its_fit(job):

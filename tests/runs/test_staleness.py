@@ -17,6 +17,7 @@ from support import TINY, command, fit_folder, reused
 NET = """
 import json, os
 from pathlib import Path
+import numpy as np, torch
 from torch import nn
 
 class Net(nn.Module):
@@ -24,6 +25,8 @@ class Net(nn.Module):
         super().__init__()
         self.layer = nn.Linear(window, n_classes)
         self.gain = json.loads((Path(__file__).parent / "options" / "net.json").read_text())
+        offset = np.loadtxt(Path(__file__).parent / "offset.csv")
+        self.register_buffer("offset", torch.tensor(offset))
 
     def forward(self, signal):
         from own_helpers.scale import FACTOR
@@ -38,6 +41,7 @@ def own(tmp_path, monkeypatch):
     files = {
         "mine/own_net.py": NET,
         "mine/options/net.json": "1",
+        "mine/offset.csv": "0",
         "mine/model/own.yaml": "_target_: own_net.Net\nwindow: 256\n",
         "lib/own_helpers/__init__.py": "",
         "lib/own_helpers/scale.py": "FACTOR = 1",
@@ -67,7 +71,7 @@ def runs_in(tmp_path):
 
 
 @pytest.mark.parametrize("sweep", [[], ["-m"]])
-@pytest.mark.parametrize("edit", ["helper", "json", "environment"])
+@pytest.mark.parametrize("edit", ["helper", "json", "csv", "environment"])
 def test_whatever_changes_a_users_model_refits_it(own, tmp_path, monkeypatch, edit, sweep):
     assert own(*sweep).returncode == 0
     again = own(*sweep).stderr
@@ -76,6 +80,8 @@ def test_whatever_changes_a_users_model_refits_it(own, tmp_path, monkeypatch, ed
         (tmp_path / "lib/own_helpers/scale.py").write_text("FACTOR = 1.0")
     elif edit == "json":
         (tmp_path / "mine/options/net.json").write_text("1.0")
+    elif edit == "csv":
+        (tmp_path / "mine/offset.csv").write_text("1")
     else:
         monkeypatch.setenv("OWN_SIGN", "-1")
     assert own(*sweep).returncode == 0

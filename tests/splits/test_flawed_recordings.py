@@ -67,6 +67,36 @@ def test_a_padded_clip_counts_as_shared(tmp_path, clip, resampled):
     assert prepared(*task, "split=random").folds[0].audit.shared_sample_fraction > 0.2
 
 
+@pytest.mark.parametrize("mode", ["reflect", "symmetric"])
+def test_a_clip_padded_with_its_mirror_image_counts_as_shared(tmp_path, mode):
+    padded = np.pad(machine(0, 26_000), (0, 22_000), mode)
+    with pytest.raises(InputError, match=r"repeated within a/1\.npy.*from 2\.167 s on"):
+        prepared(*write(tmp_path, a_1=padded, b_1=machine(1)))
+
+
+def test_the_dead_are_found_where_they_are_the_most(tmp_path):
+    mostly = np.r_[machine(0, 12_000), converter_noise(1, 180_000)]
+    found = prepared(*write(tmp_path, a_1=mostly, a_2=machine(2), b_1=machine(3)))
+    assert found.facts["dead_stretches"] == {"a/1.npy": [pytest.approx([1, 16], abs=0.02)]}
+    dead = {f"{c}_{n}": converter_noise(ord(c) + 10 * n) for c in "ab" for n in (4, 5, 6)}
+    assert len(prepared(*write(tmp_path, **dead)).facts["set_aside"]["dead"]) == 6
+
+
+@pytest.mark.parametrize(
+    "gain",
+    [
+        lambda n: 0.2 if n % 24 < 6 else 3 if n >= 60 else 1,
+        lambda n: (1 + 0.6 * (n % 2)) * (3 if n >= 100 else 1),
+        lambda n: (1 + 3 * max(0, 1 - n / 70)) * (3 if n >= 100 else 1),
+        lambda n: 3 if n >= 117 else 1,
+    ],
+    ids=["idling", "two loads", "long run-in", "at its end"],
+)
+def test_a_rise_is_found_whatever_else_the_level_does(tmp_path, gain):
+    with pytest.raises(InputError, match="dB higher"):
+        prepared(*write_life(tmp_path, [*map(gain, range(400))]))
+
+
 def test_a_repeat_within_one_role_shares_nothing(tmp_path):
     samples = machine(0)
     samples[6000:12_000] = samples[:6000]
@@ -137,7 +167,7 @@ def test_a_healthy_start_that_grew_into_the_fault_is_refused(tmp_path):
     task = write_life(tmp_path, gains)
     with pytest.raises(InputError, match=r"from 0100\.npy on its level is (9|10) dB higher"):
         prepared(*task)
-    assert prepared(*task, "split.healthy_until=0080.npy").folds
+    assert prepared(*task, "split.healthy_until=0099.npy").folds
 
 
 @pytest.mark.parametrize(

@@ -23,7 +23,10 @@ class Overlap(NamedTuple):
 
 
 class Repeat(NamedTuple):
-    """The samples from `start` to `stop` are those that came `lag` samples earlier."""
+    """The samples from `start` to `stop` are those that came `lag` samples earlier.
+
+    A negative `lag` means a mirror image: sample n is sample `-lag` - n.
+    """
 
     start: int
     stop: int
@@ -68,7 +71,24 @@ def find_repeats(signal: np.ndarray) -> list[Repeat]:
         for start, stop in np.minimum(lag + _PROBE * edges, len(signal)).tolist():
             if stop - start > _PROBE and all(stop <= r.start or r.stop <= start for r in repeats):
                 repeats.append(Repeat(start, stop, lag))
-    return sorted(repeats)
+    return sorted(repeats) or _mirrored(signal, signature, position)
+
+
+def _mirrored(signal: np.ndarray, signature: np.ndarray, position: np.ndarray) -> list[Repeat]:
+    """The mirror image of a stretch has the same gaps between its peaks, in reverse."""
+    weights = 512 ** np.arange(_GAPS)
+    gaps = signature[:, None] // weights % 512
+    _, one, other = np.intersect1d(signature, gaps[:, ::-1] @ weights, return_indices=True)
+    # A peak lies between two samples, which adds one to the sum of a pair's places.
+    sums, votes = np.unique(
+        position[one] + position[other] + gaps[other].sum(axis=1) + 1, return_counts=True
+    )
+    if not votes.size or votes.max() <= 4:
+        return []
+    total = int(sums[votes.argmax()])
+    start, stop = total // 2 + 1, min(total + 1, len(signal))
+    agrees = stop - start > _PROBE and _agree(signal[start:], signal[total - start :: -1])
+    return [Repeat(start, stop, -total)] if agrees else []
 
 
 def _single_signatures(signal: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

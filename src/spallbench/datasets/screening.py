@@ -14,8 +14,8 @@ _MOST_TRIED = 3  # of a class's recordings
 def with_dead_marked(loaded: Sequence[Loaded]) -> list[Loaded]:
     """A recording is dead throughout if it is far quieter than its peers and shows no machine.
 
-    Its peers are its bearing's other recordings, and the other classes. The level alone would
-    not do: a sound bearing can be thirty times as quiet as a wrecked one.
+    Its peers are its bearing's other recordings, the other classes, and the loudest live one.
+    The level alone would not do: a sound bearing can be thirty times as quiet as a wrecked one.
     """
     marked = list(loaded)
     for channel in range(len(loaded[0].entry.levels) if loaded else 0):
@@ -29,8 +29,11 @@ def with_dead_marked(loaded: Sequence[Loaded]) -> list[Loaded]:
             label: median([level for other, level in typical.items() if other != label] or [0])
             for label in typical
         }
+        # Where most recordings are dead, so are the medians.
+        loudest = max(loaded, key=lambda item: item.entry.levels[channel])
+        live = loudest.entry.levels[channel] if _is_live(loudest, channel) else 0
         for number, item in enumerate(loaded):
-            peers = max(usual[item.recording.bearing], others[item.label])
+            peers = max(usual[item.recording.bearing], others[item.label], live)
             if item.entry.levels[channel] < DEAD_BELOW * peers and not _is_live(item, channel):
                 entry = item.entry._replace(dead=[[0, item.entry.length]])
                 marked[number] = item._replace(entry=entry)
@@ -68,7 +71,8 @@ def describe_repeats(item: Loaded) -> str | None:
     if not item.entry.repeats:
         return None
     start, stop, lag = (samples / item.entry.fs for samples in item.entry.repeats[0])
-    return f"from {start:.4g} to {stop:.4g} s, it repeats what came {lag:.4g} s before"
+    what = "mirrors what came" if lag < 0 else f"repeats what came {lag:.4g} s"
+    return f"from {start:.4g} to {stop:.4g} s, it {what} before"
 
 
 def _is_live(item: Loaded, channel: int) -> bool:

@@ -31,7 +31,9 @@ def dead_stretches(samples: np.ndarray, fs: float) -> list[tuple[int, int]]:
         found = _runs(flags)
         return found[np.diff(found)[:, 0] * _BLOCK >= max(_SHORTEST_DEAD, seconds * fs)].tolist()
 
-    is_quiet = levels < DEAD_BELOW * np.quantile(levels, 0.9)
+    # The level that is kept up for a tenth of the time, or for as long as a dead stretch must last.
+    share = min(0.1, _QUIET_SECONDS * fs / len(samples))
+    is_quiet = levels < DEAD_BELOW * np.quantile(levels, 1 - share)
     quiet = runs(is_quiet, _QUIET_SECONDS)
     if quiet and not shows_machine(blocks[~is_quiet][: _MOST_SAMPLES // _BLOCK].ravel(), fs):
         quiet = []

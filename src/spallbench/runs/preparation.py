@@ -164,8 +164,7 @@ def _prepare_life(settings: Settings, splitter: LifeSplit, replay: _Replay | Non
     settings = _with_window(settings, model.window or splitter.natural_window(live.catalog))
     folds = plan_folds(splitter, catalog, settings)
     for fold in folds if as_run and not replay else []:
-        start = fold.spans.filter(state=BASELINE)["recording"].implode()
-        require_no_rise(catalog, catalog.recordings.filter(pl.col("recording").is_in(start)))
+        require_no_rise(catalog, fold.spans.filter(state=BASELINE)["recording"].to_list())
     live = LiveCatalog(catalog, settings.model.window)
     set_aside = splitter.set_aside(live.catalog, live.dead_recordings)
     return Prepared(settings, catalog, folds, _flaws(catalog, set_aside))

@@ -81,7 +81,9 @@ def _first_occurrence(first: int, end: int, repeats: list[list[int]]) -> list[tu
         moved = []
         for a, b in pieces:
             moved += [(a, min(b, start)), (max(a, stop), b)]
-            if (size := min(min(b, stop) - max(a, start), lag)) > 0:
+            if lag < 0:
+                moved += [(-lag - min(b, stop) + 1, -lag - max(a, start) + 1)]
+            elif (size := min(min(b, stop) - max(a, start), lag)) > 0:
                 at = start - lag + (max(a, start) - start) % lag
                 moved += [(at, min(at + size, start)), (start - lag, at + size - lag)]
         pieces = [(a, b) for a, b in moved if a < b]

@@ -1,5 +1,7 @@
 """Checking that the start of a run, which is assumed healthy, does not hold the fault."""
 
+from collections.abc import Iterator, Sequence
+
 import numpy as np
 import polars as pl
 from numpy.lib.stride_tricks import sliding_window_view
@@ -10,17 +12,21 @@ from spallbench.errors import InputError
 _BANDS = 4
 _MOST_SAMPLES = 1 << 14  # of each snapshot
 _FEWEST_BEFORE, _FEWEST_AFTER = 10, 5
+_GROUP = 10  # snapshots
 # Healthy bearings drift by 4 dB in a band as they warm up. On a very steady one, less is a change.
 _LARGE_DB, _STEADY_DEVIATIONS = (2.0, 6.0), 15
 
 
-def require_no_rise(catalog: Catalog, start: pl.DataFrame) -> None:
-    """`start` has the healthy snapshots in order. Falling levels are run-in, and pass."""
-    levels = _band_levels(catalog, start)
-    rises = [rise for column in levels.T if (rise := _lasting_rise(column))]
-    if rises:
+def require_no_rise(catalog: Catalog, start: Sequence[str]) -> None:
+    """`start` names the healthy snapshots of one run. Falling levels are run-in, and pass."""
+    table = catalog.recordings
+    healthy = table.filter(pl.col("recording").is_in(list(start)))
+    # Whether a rise in its last snapshots lasts shows in the next few.
+    after = table.filter(pl.col("index") > healthy["index"][-1], bearing=healthy["bearing"][0])
+    levels = _band_levels(catalog, pl.concat([healthy, after.head(_FEWEST_AFTER - 1)]))
+    if rises := [rise for column in levels.T for rise in _rises(column, healthy.height)]:
         first, decibels = max(rises, key=lambda rise: rise[1])
-        names = start["recording"]
+        names = healthy["recording"]
         raise InputError(
             f"The healthy start goes up to {names[-1]}, but from {names[first]} on its level is "
             f"{decibels:.0f} dB higher, and stays so. A detector would learn that as healthy. End "
@@ -40,9 +46,30 @@ def _band_levels(catalog: Catalog, start: pl.DataFrame) -> np.ndarray:
     return 10 * np.log10(np.reshape(rows, (start.height, -1)) + 1e-300)
 
 
-def _lasting_rise(levels: np.ndarray) -> tuple[int, float] | None:
+def _rises(levels: np.ndarray, healthy: int) -> Iterator[tuple[int, float]]:
+    """The start and size of any rise in the first `healthy` levels, looked for in several ways."""
+    if rise := _lasting_rise(levels[:healthy]):
+        yield rise
+        return
+    # After a long run-in, and at the very end.
+    half = healthy // 2
+    for later in (levels[half:healthy], levels[half:]):
+        if (rise := _lasting_rise(later)) and levels[healthy - 1] > np.median(
+            later[: rise[0]]
+        ) + rise[1] / 2:
+            yield min(half + rise[0], healthy - 1), rise[1]
+    # A machine that idles or changes its load scatters widely, but its upper level does not.
+    skipped = healthy % _GROUP
+    upper = np.quantile(levels[skipped:healthy].reshape(-1, _GROUP), 0.6, axis=1)
+    if (rise := _lasting_rise(upper, 4, 2)) and rise[1] > _LARGE_DB[1]:
+        yield skipped + rise[0] * _GROUP, rise[1]
+
+
+def _lasting_rise(
+    levels: np.ndarray, fewest_before: int = _FEWEST_BEFORE, fewest_after: int = _FEWEST_AFTER
+) -> tuple[int, float] | None:
     """Where the level leaves its earlier range for good, and how far above it ends."""
-    before = np.arange(_FEWEST_BEFORE, len(levels) - _FEWEST_AFTER + 1)
+    before = np.arange(fewest_before, len(levels) - fewest_after + 1)
     if not before.size:
         return None
     # The best upward step by least squares. A running median keeps knocks out of it.
@@ -53,7 +80,7 @@ def _lasting_rise(levels: np.ndarray) -> tuple[int, float] | None:
     # From neighbours, so that neither run-in nor a slow rise counts as scatter.
     deviation = 1.05 * np.median(np.abs(np.diff(levels)))
     large = max(np.clip(_STEADY_DEVIATIONS * deviation, *_LARGE_DB), 5 * deviation)
-    end = np.median(levels[-max((len(levels) - step) // 5, _FEWEST_AFTER) :])
+    end = np.median(levels[-max((len(levels) - step) // 5, fewest_after) :])
     lasts = np.quantile(levels[step:], 0.1) > usual + deviation and end > high + large / 2
     if not lasts or end - usual < large:
         return None

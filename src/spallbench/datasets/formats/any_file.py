@@ -36,6 +36,7 @@ class Options(NamedTuple):
 
 
 _SETTINGS = Options()
+_HARMLESS_GAPS = 0.001  # of the samples
 
 
 def is_recording(path: Path, snapshots: bool) -> bool:
@@ -61,9 +62,12 @@ def read_signals(
     if len({rate.fs for rate in stated}) > 1:
         raise InputError(f"The channels of {path} differ in rate. Choose fewer {options.channels}.")
     stamped = list(filter(None, map(rate_of, axes)))
-    _require_waveform(path, axes, has_time=bool(stamped))
+    evenly_stamped = any(own.fs for own in stamped)
+    # A workspace may hold a signal, its rate, and a frequency axis for its spectrum.
+    swings = stated and abs(chosen[0].values.mean()) < chosen[0].values.std() / 10
+    gaps = None if evenly_stamped else _require_waveform(path, axes, bool(swings))
     rate = choose_rate([*stated, *stamped], fs, path, options.fs, f"{options.fs}{options.joiner}HZ")
-    notes = [rate.note, *(column.note for column in chosen)]
+    notes = [rate.note, gaps, *(column.note for column in chosen)]
     if list(channels) == [ONLY_CHANNEL]:
         notes.append(table.passed_over(chosen[0]))
     return Signals(
@@ -87,19 +91,23 @@ def _read_columns(path: Path) -> list[Column]:
     return [column for column in columns if len(column.values) > 1]
 
 
-def _require_waveform(path: Path, axes: Sequence[Column], has_time: bool) -> None:
+def _require_waveform(path: Path, axes: Sequence[Column], surely_one: bool) -> str | None:
+    """Returns a note if so few samples are missing that they do no harm."""
     for axis in axes:
-        if not has_time and is_frequency(axis):
+        if not surely_one and is_frequency(axis):
             raise InputError(
                 f"{path} is a spectrum, not a waveform: its rows go by {axis.name}. Export the "
                 "time signal instead."
             )
-        if (skipped := skipped_samples(axis)).size:
+        if (skipped := skipped_samples(axis)).sum() > _HARMLESS_GAPS * len(axis.values):
             raise InputError(
                 f"{path} lacks samples: its counter, column {axis.name}, skips {skipped.sum():,} "
                 f"of them in {skipped.size:,} gaps, which would shift the fault lines. Cut the "
                 "file at the gaps, or delete that column if it does not count samples."
             )
+        if skipped.size:
+            return f"its counter, column {axis.name}, skips {skipped.sum():,} samples"
+    return None
 
 
 def _samples(column: Column) -> np.ndarray:

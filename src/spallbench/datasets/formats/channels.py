@@ -17,6 +17,9 @@ _OTHER_QUANTITY = re.compile(
     r"(?<![a-z])(temp(eratur[ea]?)?|current|strom|rpm|tacho?|drehzahl|torque|humidity|batt(ery)?)"
     r"(?![a-z])|°[cf]|温度|电流|转速"
 )
+_VIBRATION = re.compile(
+    r"(?<![a-z])(acc(el(erat\w+|erometer)?)?|vib(ration)?)[xyz]?(?![a-z])|加速度|振动"
+)
 
 
 class Channels:
@@ -66,7 +69,7 @@ class Channels:
         if reason := "a time or an index" if is_time else _no_waveform(chosen):
             raise NoSuchChannel(
                 f"Column {chosen.name} of {self.path} is no signal, but {reason}. "
-                f"Set {self.option} to one of: {listed(names)}."
+                f"Mend it, or set {self.option} to one of: {listed(names)}."
             )
         if chosen.problem:
             raise InputError(chosen.problem)
@@ -82,7 +85,14 @@ class Channels:
         return f"read {chosen.name}, and left out {listed(rest, 6)}" if rest else None
 
     def _could_be_vibration(self, signals: list[Column]) -> list[Column]:
-        if likely := [column for column in signals if not _no_vibration(column)]:
+        likely = [column for column in signals if not _no_vibration(column)]
+        # If the column that is named as vibration is unusable, no other stands in for it.
+        named = [
+            c for c in self.others if _VIBRATION.search(_words(c)) and not _is_other_quantity(c)
+        ]
+        if named and not any(column is own for column in likely for own in named):
+            return named[:1]
+        if likely:
             return likely
         # A dead sensor must be reported as one, and not give way to the temperature beside it.
         if dead := [c for c in signals if not _is_other_quantity(c)]:
@@ -102,9 +112,14 @@ def _no_waveform(column: Column) -> str | None:
     return column.left_out or ("text" if column.words else None)
 
 
+def _words(column: Column) -> str:
+    """Of its own name, without its struct's: `BearingTemp` is `bearing temp`."""
+    return folded(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column.name)).rpartition(".")[2]
+
+
 def _is_other_quantity(column: Column) -> bool:
     """A name such as `acc 1800 rpm` or `rpm1800.x` states a condition, and not the quantity."""
-    name = folded(column.name).rpartition(".")[2]
+    name = _words(column)
     return bool(_OTHER_QUANTITY.search(name)) and not re.search(r"acc|vib|\d{3}", name)
 
 

@@ -73,7 +73,7 @@ def read_uff(path: Path) -> list[Column]:
     for index in np.flatnonzero(file.get_set_types() == 58):
         function = file.read_sets(int(index))
         title, values = function["id1"], function["data"]
-        name = str(index + 1) if title.upper() in ("", "NONE") else title  # the format's "no name"
+        name = f"function {index + 1}" if title.upper() in ("", "NONE") else title
         if len(values) != function["num_pts"]:
             raise InputError(
                 f"{path} is truncated: it has fewer samples than its header says. Copy it again."

@@ -1,5 +1,6 @@
 """Tables with a row for each sample and channel, such as `time, axis, value`."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,6 +10,10 @@ from spallbench.datasets.formats.time_axis import is_axis
 
 _MOST_CHANNELS = 64
 _LOOKED_AT = 4096
+_CHANNELS = re.compile(
+    r"(ch(an(nel)?)?|kanal|axis|achse|sensor|variable|通道)([ _]?(id|name))?", re.I
+)
+_PIECES = re.compile(r"block|segment|frame|packet|chunk", re.I)  # of one signal
 
 
 def widened(columns: Sequence[Column]) -> list[Column]:
@@ -27,24 +32,27 @@ def _rows_by_channel(key: Column, rest: Sequence[Column]) -> dict[str, np.ndarra
     if len(np.unique(values[:_LOOKED_AT])) > _MOST_CHANNELS or (values % 1).any():
         return {}
     kinds, counts = np.unique(values, return_counts=True)
-    if (
-        not 2 <= len(kinds) <= _MOST_CHANNELS
-        or counts.min() < 0.5 * counts.max()
-        or len(values) < 32
-    ):
+    if not 2 <= len(kinds) <= _MOST_CHANNELS or len(values) < 32 or _PIECES.search(key.name):
         return {}
+    kinds = kinds[np.argsort(counts < counts.max() / 2, kind="stable")]  # slow channels last
     names = [key.words[int(kind)] if key.words else f"{key.name} {kind:g}" for kind in kinds]
     members = {
         name: np.flatnonzero(values == kind) for name, kind in zip(names, kinds, strict=True)
     }
     first, second = list(members.values())[:2]
-    # The channels either go through the same times, or their names take turns.
-    times = [c.values for c in rest if is_axis(c._replace(values=c.values[first]))]
-    shared = any(_same_times(time[first], time[second]) for time in times)
+    times = [c for c in rest if is_axis(c._replace(values=c.values[first]))]
+    shared = any(_same_times(time.values[second], time.values[first]) for time in times)
     in_turns = np.mean(values[len(kinds) :] == values[: -len(kinds)]) > 0.98
     changing = np.mean(values[1:] != values[:-1]) > 0.98
     is_name = key.words or any(word in key.name.casefold() for word in ("ch", "ax", "sensor", "id"))
-    return members if shared or (in_turns and changing and is_name) else {}
+    apart = key.words and any(
+        abs(c.values[second].mean() - c.values[first].mean()) > 10 * c.values[first].std()
+        for c in rest
+        if not any(c is time for time in times)
+    )
+    # The column says so, or the channels go through the same times, take turns, or lie far apart.
+    is_key = _CHANNELS.fullmatch(key.name) or shared or (in_turns and changing and is_name) or apart
+    return members if is_key else {}
 
 
 def _same_times(one: np.ndarray, other: np.ndarray) -> bool:

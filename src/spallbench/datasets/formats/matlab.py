@@ -1,5 +1,6 @@
 """MATLAB files, v7.3 included."""
 
+import math
 import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import takewhile
@@ -13,6 +14,7 @@ from spallbench.datasets.formats.rates import Rate, inferred
 from spallbench.errors import InputError, unreadable
 
 _RATE = re.compile(r"fs|sr|sampl(e|ing)_?(rate|freq(uency)?)", re.IGNORECASE)
+_MOST_RPM = 3600
 _SHORTEST_SIGNAL = 32  # shorter vectors are settings
 
 
@@ -69,9 +71,9 @@ def _nearest_rate(name: str, rates: dict[str, float]) -> Rate | None:
         return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
 
     depth = max(map(shared_structs, rates), default=0)
-    # `fs` also stands for the shaft's frequency, so its meaning is a guess.
+    # `fs` also stands for the shaft's frequency or speed, so its meaning is a guess.
     found = [
-        inferred(fs, f"its variable {other}", guessed=True)
+        inferred(fs, f"its variable {other}", math.inf if fs <= _MOST_RPM else 0, guessed=True)
         for other, fs in rates.items()
         if shared_structs(other) == depth
     ]

@@ -24,6 +24,7 @@ _MAYBE_TIME = re.compile(rf"{_OWNER}(?:{_WORD}|t|x(?:\.\d+)?|elapsed|[01]|){_UNI
 _INTERVAL = re.compile(rf"(?:dt|delta[ _]?t){_UNIT}")
 _TICKS = re.compile(r"time|zeit|stamp|millis|micros|ticks?\b|^t$|\b[mu]?s\b|_[mu]?s$")
 _FREQUENCY = re.compile(rf"{_OWNER}(?:f$|fre[qc]|fréq|orders?\b|频率)|\bk?hz\b|\bcpm\b")
+_OF_THE_SHAFT = re.compile(r"enc|tach|angle|pulse|position|rev")
 _LOOKED_AT = 1 << 20
 
 
@@ -41,7 +42,10 @@ def is_axis(column: Column) -> bool:
 
 
 def is_frequency(axis: Column) -> bool:
-    return bool(_FREQUENCY.search(folded(axis.name))) and not _TICKS.search(folded(axis.name))
+    """Named so, and rising in every row, which a drive's frequency does not."""
+    name, values = folded(axis.name), axis.values[:_LOOKED_AT]
+    named = _FREQUENCY.search(name) and not _TICKS.search(name)
+    return bool(named and np.mean(values[1:] > values[:-1]) > 0.9)
 
 
 def skipped_samples(axis: Column) -> np.ndarray:
@@ -50,7 +54,7 @@ def skipped_samples(axis: Column) -> np.ndarray:
     steps = np.diff(counts)
     if _TICKS.search(folded(axis.name)) or (counts % 1).any() or np.mean(steps == 1) < 0.5:
         return np.empty(0, int)
-    if (steps == 0).any():  # a clock or a tacho, which is read more often than it counts
+    if (steps == 0).any() or _OF_THE_SHAFT.search(folded(axis.name)):  # it counts something else
         return np.empty(0, int)
     return (steps[steps > 1] - 1).astype(int)
 

@@ -1,5 +1,6 @@
 """What the lines above a table's numbers say: the columns' names, and perhaps the rate."""
 
+import math
 import re
 from collections.abc import Sequence
 from itertools import pairwise
@@ -41,8 +42,8 @@ def column_names(above: Rows, width: int) -> list[str]:
 
 
 def with_time_unit(name: str, unit: str) -> str:
-    is_time = re.fullmatch(rf"\W?({TIME_UNIT})\W?", unit, re.IGNORECASE)
-    return f"{name} ({unit.strip('([])')})" if is_time else name
+    of_an_axis = re.fullmatch(rf"\W?({TIME_UNIT}|k?hz)\W?", unit, re.IGNORECASE)
+    return f"{name} ({unit.strip('([])')})" if of_an_axis else name
 
 
 def stated_rate(above: Rows) -> Rate | None:
@@ -51,17 +52,21 @@ def stated_rate(above: Rows) -> Rate | None:
         for n, cell in enumerate(row):
             for value in ("", " ".join(row[n + 1 : n + 3]), " ".join(below[n : n + 1])):
                 if match := _STATEMENT.fullmatch(folded(f"{cell} {value}")):
-                    return _rate_in(match)
+                    return _rate_in(match, "start" in map(folded, row))
     return None
 
 
-def _rate_in(match: re.Match[str]) -> Rate | None:
+def _rate_in(match: re.Match[str], has_start: bool) -> Rate | None:
     unit, source = match["unit"] or match["suffix"], f"its title ({match[0]})"
     number = float(match["number"].replace(",", "."))
+    # Without a unit, FS may be the full scale, and an increment that of anything. An
+    # oscilloscope's stands beside its start.
+    unclear = match[0].startswith("fs") or (match[0].startswith("increment") and not has_start)
+    vague = math.inf if unclear and not unit else 0
     if match["rate"] and unit in _HERTZ:
-        return inferred(number * _HERTZ[unit], source, guessed=not unit)
+        return inferred(number * _HERTZ[unit], source, vague, guessed=not unit)
     if not match["rate"] and number and (step := number * SECONDS.get(unit or "s", 0)):
-        return inferred(tidy_rate(1 / step), source, rounding_of(step), guessed=not unit)
+        return inferred(tidy_rate(1 / step), source, vague or rounding_of(step), guessed=not unit)
     return None
 
 

@@ -63,9 +63,12 @@ def _with_true_sizes(file: IO[bytes], path: Path) -> tuple[IO[bytes], str | None
 
 
 def _is_metadata(file: IO[bytes], start: int, size: int) -> bool:
-    """Whether what follows the stated samples is a chunk or a tag, and not more samples."""
+    """Whether what follows the stated samples is a chunk, a tag or text, and not more samples."""
     file.seek(start)
     if len(head := file.read(8)) < 8 or head[:3] in (b"ID3", b"TAG"):
         return True
+    more = head + file.read(4096)
+    if size - start <= len(more) and (not any(more) or re.fullmatch(rb"[\t-\r -~\0]+", more)):
+        return True  # padding, or a logger's note
     fits = start + 8 + int.from_bytes(head[4:], "little") <= size + 1
     return fits and bool(re.fullmatch(rb"[\w ]{4}", head[:4]))

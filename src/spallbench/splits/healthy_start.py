@@ -12,7 +12,7 @@ from spallbench.errors import InputError
 _BANDS = 4
 _MOST_SAMPLES = 1 << 14  # of each snapshot
 _FEWEST_BEFORE, _FEWEST_AFTER = 10, 5
-_GROUP = 10  # snapshots
+_GROUP, _LARGE_UPPER_DB = 10, 8  # a spell of knocks can lift the upper level by 7 dB
 # Healthy bearings drift by 4 dB in a band as they warm up. On a very steady one, less is a change.
 _LARGE_DB, _STEADY_DEVIATIONS = (2.0, 6.0), 15
 
@@ -60,8 +60,8 @@ def _rises(levels: np.ndarray, healthy: int) -> Iterator[tuple[int, float]]:
             yield min(half + rise[0], healthy - 1), rise[1]
     # A machine that idles or changes its load scatters widely, but its upper level does not.
     skipped = healthy % _GROUP
-    upper = np.quantile(levels[skipped:healthy].reshape(-1, _GROUP), 0.6, axis=1)
-    if (rise := _lasting_rise(upper, 4, 2)) and rise[1] > _LARGE_DB[1]:
+    upper = np.quantile(levels[skipped:healthy].reshape(-1, _GROUP), 0.7, axis=1)
+    if (rise := _lasting_rise(upper, 4, 2)) and rise[1] > _LARGE_UPPER_DB:
         yield skipped + rise[0] * _GROUP, rise[1]
 
 

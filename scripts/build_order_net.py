@@ -20,6 +20,7 @@ VALIDATION_SHARE = 0.15
 
 
 def simulated(count: int) -> tuple[np.ndarray, np.ndarray]:
+    """The features and the answers of so many random machines."""
     features, labels = [], []
     for seed in track(range(count), "Simulating", transient=True):
         machine = random_machine(seed)
@@ -31,6 +32,7 @@ def simulated(count: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def fitted(features: np.ndarray, labels: np.ndarray) -> Perceptrons:
+    """The committee, with its temperature fitted on held-out machines."""
     split = round((1 - VALIDATION_SHARE) * len(features))
     net = fit_perceptrons(features[:split], labels[:split], alpha=0.5, seed=0)
     logits, truth = net.logits(features[split:]), labels[split:]
@@ -43,6 +45,7 @@ def fitted(features: np.ndarray, labels: np.ndarray) -> Perceptrons:
 
 
 def save(net: Perceptrons, path: Path) -> None:
+    """Writes the weights as float32."""
     with replacing(path) as file:
         np.savez(file, **{name: array.astype(np.float32) for name, array in net._asdict().items()})
     print(f"{path}: {path.stat().st_size / 1e3:.0f} kB")

@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from spallbench import diagnose
+from spallbench.building import build
 from spallbench.composing import compose_settings
 from spallbench.datasets.assembly import Loaded
 from spallbench.datasets.inspection import raw_samples
 from spallbench.datasets.loading import load
 from spallbench.datasets.reader import parts_label
 from spallbench.datasets.selection import select
-from spallbench.building import build
 
 SETS = {
     "cwru": [["data=cwru_bearings"], ["data=cwru4", "data.channels=[DE,FE]"]],
@@ -25,12 +25,15 @@ SPEED_FACTORS = (1, 0.98, 1.02)
 
 
 class Case(NamedTuple):
+    """One channel of a recording, and the group that it counts in."""
+
     group: str
     item: Loaded
     channel: int
 
 
 def cases(name: str) -> Iterator[Case]:
+    """The channels of one of the `SETS` whose truth is known."""
     for number, overrides in enumerate(SETS[name]):
         data = compose_settings(overrides).data
         for item in load(select(build("data", data), data), progress_bar=False):
@@ -42,6 +45,7 @@ def cases(name: str) -> Iterator[Case]:
 
 
 def verdict(case: Case, speed_factor: float) -> str:
+    """The faults found, else the verdict, when `speed_factor` times the speed is stated."""
     item = case.item
     sensor = item.source.sensor(item.recording, item.source.channels[case.channel])
     samples = np.asarray(raw_samples(item, case.channel))

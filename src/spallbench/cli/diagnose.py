@@ -21,6 +21,7 @@ _MOST_PLOTTED = 24
 
 
 def main() -> None:
+    """Runs the command. The exit status is 1 if any file cannot be read."""
     options = _parser().parse_intermixed_args()
     with reporting_failures():
         sys.exit(_run(options))

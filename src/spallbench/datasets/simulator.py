@@ -23,7 +23,10 @@ def simulate(
     seconds: float,
     seed: int,
 ) -> list[np.ndarray]:
-    """One vector for each channel, which does not depend on the other channels asked for."""
+    """A recording's simulated vibration, as a vector for each of the `channels`.
+
+    No vector depends on the other channels asked for.
+    """
     if recording.rpm is None or recording.fs is None:
         raise InputError(f"{recording.name} has no speed or rate, so it cannot be simulated.")
     length, fs, shaft_hz = round(seconds * recording.fs), recording.fs, recording.rpm / 60

@@ -22,7 +22,7 @@ _MOSTLY_TONES = 0.1  # of the power lies outside them
 def diagnose_parts(
     predictor: Predictor, live: Sequence[np.ndarray], fs: float, rpm: float, orders: FaultOrders
 ) -> tuple[Diagnosis, Reading | None]:
-    """`judge_parts`, unless the signal is no machine's or its lines are not those of impacts."""
+    """The verdict of `judge_parts`, unless the signal is no machine's or has no true impacts."""
     found, reading = judge_parts(predictor, live, fs, rpm, orders)
     if not reading:
         return found, None

@@ -32,7 +32,10 @@ def diagnose_windows(
     rpm: float | None,
     orders: list[FaultOrders | None],
 ) -> Diagnosis:
-    """`live` holds stretches of (channels, samples). No window reaches from one to the next."""
+    """The verdict of a bundle's classifier or detector.
+
+    `live` holds stretches of (channels, samples). No window reaches from one to the next.
+    """
     manifest = predictor.manifest
     assert manifest.fs and manifest.window
     fs, window, counts = manifest.fs, manifest.window, [stretch.shape[1] for stretch in live]

@@ -49,9 +49,38 @@ def diagnose(
     geometry: Numbers | None = None,
     model: str | PathLike | None = None,
 ) -> Diagnosis:
-    """Diagnose a file or an array, as `spallbench diagnose` does with these options.
+    """Say whether a bearing is healthy, or which of its parts is damaged.
 
-    Raises `spallbench.errors.InputError` for a mistake in the recording or the options.
+    Parameters
+    ----------
+    recording : a file in any known format, or an array with a vector for each channel.
+    rpm : the speed of the bearing's shaft. It may be 3% off.
+    fs : the sampling rate in Hz, for arrays and for files that give none.
+    channel : for a file with several signals, a column's name or its number from 1; a list of
+        them for a model of several channels.
+    bearing : the bearing's type, such as `6205` or `"SKF 6206-2RS"`.
+    orders : in place of `bearing`, its fault orders in multiples of the shaft speed, such as
+        `{"bpfo": 3.585, "bpfi": 5.415}`. `bsf` and `ftf` may be added.
+    geometry : in place of `bearing`, such as `{"balls": 9, "ball": 7.94, "pitch": 39.04}`. The
+        diameters share any unit, and a contact `angle` is in degrees.
+    model : a bundle from `spallbench export`. The default is the shipped `order_net`, which needs
+        the speed and the bearing.
+
+    Returns
+    -------
+    A `Diagnosis` with the `verdict`, its `confidence`, the `faults` and the evidence. The verdict
+    may be `uncertain`, with a `reason`.
+
+    Raises
+    ------
+    InputError : for a mistake in the recording or the arguments.
+
+    Example
+    -------
+    >>> import spallbench as sb
+    >>> found = sb.diagnose("pump.wav", rpm=1480, bearing="6205")  # doctest: +SKIP
+    >>> found.verdict, found.faults  # doctest: +SKIP
+    ('outer', ['outer'])
     """
     with reworded(_AS_ARGUMENTS):
         diagnoser = Diagnoser(model, rpm, stated_orders(bearing, orders, geometry))
@@ -59,7 +88,10 @@ def diagnose(
 
 
 class Diagnoser:
-    """A model and a machine, loaded once for many recordings."""
+    """A model and a machine, loaded once and then called with each recording.
+
+    The parameters are those of `diagnose`.
+    """
 
     def __init__(
         self, model: str | PathLike | None, rpm: float | None, orders: FaultOrders | None
@@ -80,6 +112,7 @@ class Diagnoser:
         self._shows_lines = bool(rpm and orders) or manifest.needs_kinematics
 
     def require_kinematics(self, subject: str) -> None:
+        """Insists on the speed and the bearing, which `subject` needs, and turns fault lines on."""
         if not self.rpm:
             raise InputError(f"{subject} needs the shaft speed. Give it with --rpm.")
         if not all(self.orders):
@@ -144,5 +177,6 @@ class Diagnoser:
 
 
 def require_positive(option: str, value: float | None) -> None:
+    """Refuses a `value` that is given but is no finite number above 0."""
     if value is not None and not (isinstance(value, Real) and 0 < value < math.inf):
         raise InputError(f"{option} must be a number above 0, not {value!r}.")

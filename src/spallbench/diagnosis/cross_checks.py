@@ -18,7 +18,10 @@ _UNCONFIRMED = "the signal does not confirm the speed; a wrong --rpm can name th
 
 
 def cross_checked(found: Diagnosis, reading: Reading, may_overrule: bool) -> Diagnosis:
-    """With its lines. `may_overrule` is for a verdict that rests on them."""
+    """The diagnosis with its lines, made uncertain if a wrong speed or the mains explain them.
+
+    Only a verdict that rests on the lines may be overruled, as `may_overrule` says.
+    """
     samples, fs, rpm, _, evidence = reading
     named = [part for part in found.faults if shows(evidence, part)]
     contest = speed_contest(samples, fs, rpm / 60, evidence, named)

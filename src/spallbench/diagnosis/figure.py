@@ -16,6 +16,7 @@ _HARMONICS = (1, 2, 3)
 
 
 def save_figure(diagnoses: Sequence[Diagnosis], path: Path) -> None:
+    """Draws a row for each diagnosis, in the format that the path's suffix names."""
     with house_style():
         figure = Figure(figsize=(10, 0.6 + 2.6 * len(diagnoses)), layout="constrained")
         rows = figure.subplots(len(diagnoses), squeeze=False)[:, 0]

@@ -31,6 +31,7 @@ class Reading(NamedTuple):
 
     @classmethod
     def of(cls, samples: np.ndarray, fs: float, rpm: float, orders: FaultOrders) -> "Reading":
+        """The reading of one channel's `samples`."""
         evidence = order_evidence(samples, samples_per_rev_at(fs, rpm), orders)
         return cls(samples, fs, rpm, orders, evidence)
 
@@ -48,8 +49,8 @@ def obstacle(length: int, fs: float, rpm: float, orders: FaultOrders) -> str | N
     samples_per_rev = samples_per_rev_at(fs, rpm)
     if length < FEWEST_REVOLUTIONS * samples_per_rev:
         return (
-            f"it holds {length / samples_per_rev:.1f} revolutions at {rpm:g} rpm, and {FEWEST_REVOLUTIONS} "
-            f"are needed; best record {60 * 60 / rpm:.1f} s or more"
+            f"it holds {length / samples_per_rev:.1f} revolutions at {rpm:g} rpm, and "
+            f"{FEWEST_REVOLUTIONS} are needed; best record {60 * 60 / rpm:.1f} s or more"
         )
     if samples_per_rev < min_samples_per_rev(orders):
         return (
@@ -71,7 +72,10 @@ def order_windows(stretches: Sequence[np.ndarray], fs: float, rpm: float) -> lis
 
 
 def shows(evidence: OrderEvidence, name: str) -> bool:
-    """A damaged ball may lose its own rhythm, and keep that of the cage."""
+    """Whether a part's lines are deep and clear enough to name it; true for any other class.
+
+    A damaged ball may lose its own rhythm, and keep that of the cage.
+    """
     return name not in PARTS or any(
         evidence.depths[part] >= _FAINTEST_DEPTH
         and evidence.families[part].score >= evidence.chance_level
@@ -80,6 +84,7 @@ def shows(evidence: OrderEvidence, name: str) -> bool:
 
 
 def with_lines(found: Diagnosis, reading: Reading, refined: bool) -> Diagnosis:
+    """The diagnosis with each part's line and the spectrum, at the `refined` or stated speed."""
     _, fs, rpm, orders, evidence = reading
     ratio, envelopes = evidence.speed.ratio if refined else 1.0, evidence.envelopes
 

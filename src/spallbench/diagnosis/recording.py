@@ -19,6 +19,8 @@ _OPTIONS = Options(channels="--channel", fs="--fs", joiner=" ")
 
 
 class Measurement(NamedTuple):
+    """A recording's finite samples, with its rate and how it was read."""
+
     samples: np.ndarray  # (channels, length)
     fs: float
     fs_source: str
@@ -29,7 +31,10 @@ class Measurement(NamedTuple):
 def from_file(
     path: Path, chosen: Sequence[str], trained_on: Sequence[str], fs: float | None
 ) -> Measurement:
-    """Without `chosen` channels, those that the model was trained on, or the file's only one."""
+    """The measurement in a file's `chosen` channels.
+
+    Without any, it takes those that the model was `trained_on`, or the file's only one.
+    """
     if not path.is_file():
         raise InputError(f"{path} is not a file. Check the path.")
     if (size := path.stat().st_size) > MOST_FILE_BYTES:
@@ -50,6 +55,7 @@ def from_file(
 
 
 def from_array(values: ArrayLike, channels: int, fs: float | None) -> Measurement:
+    """The measurement in an array, which must have so many `channels`."""
     try:
         array = np.asarray(values)
     except ValueError as error:

@@ -24,6 +24,8 @@ _MOST_CLIPPED = 0.1
 
 
 class SensorCheck(NamedTuple):
+    """The usable part of a measurement, or why none can be judged."""
+
     live: list[np.ndarray]  # the stretches, each (channels, length), in which no channel is dead
     notes: list[str]
     sensor_fault: str | None = None
@@ -31,6 +33,7 @@ class SensorCheck(NamedTuple):
 
 
 def check_sensor(measured: Measurement) -> SensorCheck:
+    """Looks for dead stretches, pure tones, coarse steps and clipping."""
     samples, fs = measured.samples, measured.fs
     notes, dead = [], []
     for name, row in zip(measured.channels, samples, strict=True):
@@ -64,6 +67,7 @@ def check_sensor(measured: Measurement) -> SensorCheck:
 
 
 def as_sensor_fault(reason: str) -> str:
+    """A reason in a detector's words, which tell a sensor's fault from a bearing's."""
     return f"a sensor fault is likely, as there is {reason}"
 
 

@@ -12,6 +12,7 @@ from spallbench.models.orders.perceptrons import ANSWERS, pretrained
 
 @cache
 def shipped_predictor() -> Predictor:
+    """The pretrained `order_net`, which gives each part a probability of its own."""
     manifest = Manifest(
         task="parts",
         model="order_net",

@@ -4,6 +4,7 @@ from spallbench.diagnosis.verdict import UNCERTAIN, Diagnosis, Line
 
 
 def as_text(found: Diagnosis) -> str:
+    """The verdict and its evidence, as the command prints them."""
     rows = [f"Why: {found.reason}."] if found.reason else []
     channels = ("channels " if len(found.channels) > 1 else "channel ") + ", ".join(found.channels)
     rows.append(
@@ -24,6 +25,7 @@ def as_text(found: Diagnosis) -> str:
 
 
 def headline(found: Diagnosis) -> str:
+    """The verdict in a few words."""
     if found.verdict == UNCERTAIN:
         return UNCERTAIN
     if found.score is not None:

@@ -20,7 +20,10 @@ _FAR_BELOW = -10  # healthy standard deviations
 def why_unplugged(
     predictor: Predictor, samples: np.ndarray, found: Diagnosis, rpm: float | None
 ) -> str | None:
-    """`samples` is (channels, length), at the model's rate."""
+    """Why the sensor seems to be off its machine; None if it does not.
+
+    `samples` is (channels, length), at the model's rate.
+    """
     manifest = predictor.manifest
     assert manifest.fs
     for channel, row in zip(manifest.channels, samples, strict=True):

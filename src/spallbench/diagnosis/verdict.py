@@ -23,7 +23,7 @@ class Line:
 
 @dataclass(frozen=True)
 class EnvelopeSpectrum:
-    """Of the envelope, in the band where the verdict's line is clearest."""
+    """The envelope's spectrum, in the band where the verdict's line is clearest."""
 
     orders: np.ndarray
     depths: np.ndarray
@@ -32,6 +32,12 @@ class EnvelopeSpectrum:
 
 @dataclass(frozen=True)
 class Diagnosis:
+    """The verdict on one recording, with its evidence.
+
+    `verdict` is a faulty part, `healthy` or a classifier's class; a detector's `normal` or
+    `anomalous`; or `uncertain`.
+    """
+
     verdict: str
     confidence: float  # in the verdict; under `uncertain`, in the best guess, or 0 without one
     faults: list[str] = field(default_factory=list)  # every part found, the surest first
@@ -54,15 +60,17 @@ class Diagnosis:
     spectrum: EnvelopeSpectrum | None = field(default=None, repr=False)
 
     def as_json(self) -> dict[str, Any]:
+        """All fields but the spectrum, as plain values."""
         record = asdict(replace(self, spectrum=None))
         del record["spectrum"]
         return {"file": self.file} | record
 
 
 def undecided(reason: str) -> Diagnosis:
+    """An uncertain diagnosis without evidence."""
     return Diagnosis(UNCERTAIN, 0.0, reason=reason)
 
 
 def doubted(found: Diagnosis, reason: str) -> Diagnosis:
-    """Without its verdict, but with its evidence."""
+    """The diagnosis made uncertain, with its evidence kept."""
     return replace(found, verdict=UNCERTAIN, confidence=0.0, faults=[], label=None, reason=reason)

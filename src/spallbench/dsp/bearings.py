@@ -44,6 +44,7 @@ Numbers = str | Mapping[str, float]  # as text: name=value,name=value
 def stated_orders(
     bearing: str | int | None, orders: Numbers | FaultOrders | None, geometry: Numbers | None
 ) -> FaultOrders | None:
+    """The fault orders from whichever one of the three is given; None if none is."""
     if sum(way is not None for way in (bearing, orders, geometry)) > 1:
         raise InputError("Give one of --bearing, --orders and --geometry, not several.")
     if bearing is not None:
@@ -54,7 +55,10 @@ def stated_orders(
 
 
 def orders_of_type(name: str) -> FaultOrders:
-    """Of a type, perhaps with its maker: SKF 6205-2RS. Seals and clearance change nothing."""
+    """The fault orders of a type, perhaps with its maker, such as SKF 6205-2RS.
+
+    Seals and clearance change nothing.
+    """
     text = name.strip().upper()
     for known, orders in BEARINGS.items():
         pattern = rf"(?:([A-Z]{{3,}})[- ]?)?{known.replace('-', '[- ]?')}([- /.]?2?[A-Z][\w /-]*)?"
@@ -85,6 +89,10 @@ def _of_maker(maker: str, known: str) -> FaultOrders:
 
 
 def completed_orders(stated: Numbers, option: str = "--orders") -> FaultOrders:
+    """Checked fault orders, with `bsf` and `ftf` implied if they are left out.
+
+    `option` is how the user gave them, for the messages.
+    """
     given = _numbers(option, stated, needed=("bpfo", "bpfi"), optional=("bsf", "ftf"))
     bpfi, bpfo = given["bpfi"], given["bpfo"]
     if (

@@ -14,7 +14,7 @@ _REVOLUTIONS_TO_NAME = 8  # with fewer, neighbouring fault lines merge
 
 
 def part_depths(windows: np.ndarray, kinematics: Kinematics, fs: float) -> np.ndarray:
-    """(..., bands, parts), for the (...) revolutions in a window and (..., 4) fault orders."""
+    """The modulation depth at each part's fault line, as (windows, channels, bands, parts)."""
     revolutions = windows.shape[-1] / fs * kinematics.shaft_hz
     bearing = FaultOrders(*np.moveaxis(kinematics.orders, -1, 0))
     cycles = np.stack([revolutions * bearing.impact_order(part) for part in PARTS], axis=-1)
@@ -22,7 +22,10 @@ def part_depths(windows: np.ndarray, kinematics: Kinematics, fs: float) -> np.nd
 
 
 def failing_part(evidence: np.ndarray, revolutions: float) -> str | None:
-    """From how far each part's line has risen, in windows of so many revolutions."""
+    """The part whose line has risen most; None if a window's `revolutions` are too few to tell.
+
+    `evidence` says how far each part's line has risen.
+    """
     if revolutions < _REVOLUTIONS_TO_NAME:
         return None
     # A cage fault's harmonics fall on every line, and exactly on the outer race's. A damaged
@@ -33,9 +36,10 @@ def failing_part(evidence: np.ndarray, revolutions: float) -> str | None:
 
 
 def modulation_depths(windows: np.ndarray, cycles: np.ndarray) -> np.ndarray:
-    """For (..., samples) and the (..., lines) of cycles in a window, returns (..., bands, lines).
+    """The depth of modulation in each band at given rates, as (..., bands, lines).
 
-    A depth is the squared envelope's line over its mean, so the signal's level does not matter.
+    `windows` is (..., samples), and `cycles` is (..., lines), in cycles per window. A depth is the
+    squared envelope's line over its mean, so the signal's level does not matter.
     """
     spectrum = fft.rfft(windows)
     depths = []

@@ -10,7 +10,10 @@ PARTS = ("inner", "outer", "ball", "cage")
 
 
 class FaultOrders(NamedTuple):
-    """In multiples of the bearing's own shaft speed. `bsf` is the ball's spin, 1x."""
+    """A bearing's fault frequencies, in multiples of its shaft's speed.
+
+    `bsf` is the ball's spin, not twice that.
+    """
 
     bpfi: float
     bpfo: float
@@ -21,12 +24,16 @@ class FaultOrders(NamedTuple):
     def from_geometry(
         cls, balls: int, ball_diameter: float, pitch_diameter: float, contact_angle: float = 0
     ) -> "FaultOrders":
-        """With a turning inner race. The diameters share any unit; the angle is in degrees."""
+        """The orders of a bearing whose inner race turns.
+
+        The diameters share any unit; the angle is in degrees.
+        """
         ratio = ball_diameter / pitch_diameter * math.cos(math.radians(contact_angle))
         spin = pitch_diameter / ball_diameter * (1 - ratio**2) / 2
         return cls(balls * (1 + ratio) / 2, balls * (1 - ratio) / 2, spin, (1 - ratio) / 2)
 
     def impact_order(self, part: str) -> float:
+        """The impacts in a revolution, if this `part` is damaged."""
         # A damaged ball strikes both races in each spin.
         return {"inner": self.bpfi, "outer": self.bpfo, "ball": 2 * self.bsf, "cage": self.ftf}[
             part

@@ -51,7 +51,10 @@ class MachineSigns:
         self._supply_share = lobe.sum() / self._power.sum() if could_be_supply else 0
 
     def show_machine(self, shaft_hz: float | None) -> bool:
-        """With a speed, only the shaft's tones count; without one, any few but those of mains."""
+        """Whether the signs are those of a turning machine.
+
+        With a speed, only the shaft's tones count; without one, any few but those of mains.
+        """
         if self._supply_share > _NEARLY_ALL and not self._is_unbalance(shaft_hz):
             return False
         if self.has_resonance():
@@ -84,10 +87,11 @@ class MachineSigns:
         return False
 
     def has_tones(self) -> bool:
+        """Whether it has several tones that are not those of mains."""
         return len(self._tones_hz) >= _FEWEST_TONES
 
     def has_shaft_tones(self, shaft_hz: float) -> bool:
-        """The shaft's own tone, or two of its harmonics that agree on the speed."""
+        """Whether it has the shaft's own tone, or two harmonics that agree on the speed."""
         harmonics = np.rint(self._tones_hz / shaft_hz).clip(1)
         speeds = self._tones_hz / harmonics
         reach = MOST_ERROR * shaft_hz + self._step_hz / 2 / harmonics

@@ -29,6 +29,8 @@ class HarmonicFamily(NamedTuple):
 
 
 class OrderEvidence(NamedTuple):
+    """What a window's envelope spectra show at the fault orders."""
+
     features: np.ndarray
     speed: Speed
     families: dict[str, HarmonicFamily]  # apart from the shaft's harmonics
@@ -38,18 +40,22 @@ class OrderEvidence(NamedTuple):
 
 
 def highest_line(orders: FaultOrders) -> float:
+    """The highest order at which any part is struck."""
     return max(map(orders.impact_order, PARTS))
 
 
 def min_samples_per_rev(orders: FaultOrders) -> float:
-    """The samples in a revolution that leave the envelope room for three harmonics of each line."""
+    """The fewest samples in a revolution that leave room for three harmonics of each line."""
     return 10 * highest_line(orders)
 
 
 def order_evidence(
     samples: np.ndarray, samples_per_rev: float, orders: FaultOrders
 ) -> OrderEvidence:
-    """`samples_per_rev` is a revolution in samples, at the stated speed. The signal's level is ignored."""
+    """The lines of each part in one channel's `samples`, and `order_net`'s features.
+
+    `samples_per_rev` is at the stated speed. The signal's level is ignored.
+    """
     centred = samples - samples.mean(dtype=np.float64)
     centred = (centred / (centred.std() or 1)).astype(np.float32)
     revolutions = len(samples) / samples_per_rev

@@ -16,7 +16,10 @@ _TINY = np.float32(1e-20)
 
 
 class OrderSpectra(NamedTuple):
-    """Power along the last axis. A sine's line is as high as its squared amplitude."""
+    """Power spectra over shaft orders, along the last axis, with their noise floor.
+
+    A sine's line is as high as its squared amplitude.
+    """
 
     power: np.ndarray
     floor: np.ndarray
@@ -25,14 +28,19 @@ class OrderSpectra(NamedTuple):
 
     @property
     def orders(self) -> np.ndarray:
+        """The order of each bin."""
         return self.step * np.arange(self.power.shape[-1])
 
     def bins(self, orders: np.ndarray) -> np.ndarray:
+        """The nearest bin to each order."""
         return np.rint(orders / self.step).astype(int).clip(0, self.power.shape[-1] - 1)
 
 
 class Envelopes(NamedTuple):
-    """Two views of each band, in turn: with lone tones cut down, and with a flat spectrum."""
+    """The envelope spectra of a signal's bands.
+
+    Two views of each band, in turn: with lone tones cut down, and with a flat spectrum.
+    """
 
     spectra: OrderSpectra  # of each envelope over its mean, so a line is a depth of modulation
     bands: np.ndarray  # (views, 2), in cycles per sample; the first is the whole
@@ -40,7 +48,7 @@ class Envelopes(NamedTuple):
 
 
 def envelope_spectra(samples: np.ndarray, samples_per_rev: float, highest: float) -> Envelopes:
-    """`samples_per_rev` is a revolution in samples. The spectra reach three times the `highest` order."""
+    """The envelope spectra of each band, up to three times the `highest` fault order."""
     revolutions, top = len(samples) / samples_per_rev, 3.2 * highest + 2
     spectrum = fft.rfft(samples)
     size = np.abs(spectrum) + _TINY
@@ -78,7 +86,7 @@ def order_spectra(signals: np.ndarray, revolutions: float, top: float) -> OrderS
 
 
 def running_median(values: np.ndarray, width: int) -> np.ndarray:
-    """Along the last axis: the medians of half-overlapping blocks, joined by straight lines."""
+    """The medians of half-overlapping blocks along the last axis, joined by straight lines."""
     length = values.shape[-1]
     width = min(width, length)
     hop = max(width // 2, 1)

@@ -101,10 +101,10 @@ def is_only_tones(samples: np.ndarray) -> bool:
 
 
 def share_at_rails(samples: np.ndarray) -> float:
-    """Of the samples at the highest or the lowest value."""
+    """The share of the samples at the highest or the lowest value."""
     return float(np.mean((samples == samples.max()) | (samples == samples.min())))
 
 
 def has_few_levels(samples: np.ndarray) -> bool:
-    """As the converter's last bits have without a sensor."""
+    """Whether a signal has only a few values, as a converter's last bits have without a sensor."""
     return len(np.unique(samples[:: len(samples) // _MOST_SAMPLES + 1])) < _FEWEST_LEVELS

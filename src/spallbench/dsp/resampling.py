@@ -18,6 +18,7 @@ FILTER_REACH = _LOW_PASS_REACH + _RESAMPLER_REACH + 1
 
 
 def resampled_length(length: int, fs: float, target_fs: float) -> int:
+    """The number of samples that `to_common_rate` gives for `length` samples."""
     return math.ceil(length * _ratio(fs, target_fs))
 
 

@@ -21,12 +21,16 @@ _MOST_RIVALS = 2  # of the usual mistakes, and as many others
 
 
 class Rival(NamedTuple):
+    """Another speed, whose harmonics fit the signal better than the stated speed's."""
+
     ratio: float  # over the stated speed
     score: float  # without the lines of the faulty parts, which may be all that it has
     is_usual_mistake: bool
 
 
 class SpeedContest(NamedTuple):
+    """How the stated speed fares against all others."""
+
     score: float  # of the stated speed
     rivals: list[Rival]  # which explain more of the lines; the best first
     confirmed: bool  # the stated speed has harmonics that mains does not explain, and no rival

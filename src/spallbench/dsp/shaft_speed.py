@@ -14,16 +14,22 @@ _CONFIRMED = 4.5  # noise alone stays below 3.5
 
 
 class Speed(NamedTuple):
+    """A shaft's speed, as refined from its harmonics."""
+
     ratio: float  # true over stated; 1 if it is not confirmed
     clarity: float  # how far the best comb of harmonics stands above the others
 
     @property
     def confirmed(self) -> bool:
+        """Whether the harmonics are clearer than noise could make them."""
         return self.clarity >= _CONFIRMED
 
 
 def refine_speed(tones: OrderSpectra, envelopes: OrderSpectra, orders: FaultOrders) -> Speed:
-    """Both spectra are along orders of the stated speed."""
+    """The speed near the stated one whose harmonics are clearest.
+
+    Both spectra are along orders of the stated speed.
+    """
     ratios = 1 + np.linspace(-MOST_ERROR, MOST_ERROR, 281)
     harmonics = np.arange(1, HARMONICS + 1)
     combs = np.outer(ratios, harmonics)

@@ -10,7 +10,10 @@ from spallbench.figures.style import as_png, house_style, with_margins
 
 @house_style()
 def draw_associations(maps: np.ndarray, names: Sequence[str], title: str) -> bytes:
-    """`maps` is (windows, 2, tokens, tokens): means over layers and heads."""
+    """A PNG file with each named window's prior and series association.
+
+    `maps` is (windows, 2, tokens, tokens): means over layers and heads.
+    """
     count = len(maps)
     size, title = (7.5, 1.4 + 3.3 * count), f"Associations: {title}"
     figure = with_margins(size, title, left=0.6, right=0.2, top=0.8, bottom=1.1)

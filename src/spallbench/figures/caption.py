@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 
 class Caption(NamedTuple):
+    """A job's title, with the class names and the rate that its figures show."""
+
     title: str
     classes: list[str]
     fs: float

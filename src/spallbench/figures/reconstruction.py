@@ -13,7 +13,7 @@ _MOST_CLASSES, _MOST_SAMPLES = 12, 400
 
 @house_style()
 def draw_reconstruction(examples: Mapping[str, np.ndarray], domain: str, caption: Caption) -> bytes:
-    """A row for each class, from the first channel of one validation window."""
+    """A PNG file with a row for each class, from the first channel of one validation window."""
     labels, length = examples["label"][:_MOST_CLASSES], examples["input"].shape[-1]
     if domain == "spectrum":
         axis, unit = np.arange(1, length + 1) * caption.fs / (2 * length), "Hz"

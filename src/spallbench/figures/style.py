@@ -13,13 +13,17 @@ INK, ORANGE, BLUE, GREEN, GREY = "#33475b", "#d55e00", "#0072b2", "#009e73", "#9
 
 @contextmanager
 def house_style() -> Iterator[None]:
-    """Class names are the user's text: never mathematics, and perhaps not in the font."""
+    """The settings under which every matplotlib figure is drawn.
+
+    Class names are the user's text: never mathematics, and perhaps not in the font.
+    """
     with rc_context({"text.parse_math": False, "font.size": 8}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         yield
 
 
 def as_png(figure: Figure) -> bytes:
+    """A figure as a PNG file."""
     file = BytesIO()
     figure.savefig(file, format="png", dpi=130, pil_kwargs={"compress_level": 3})
     return file.getvalue()
@@ -28,7 +32,10 @@ def as_png(figure: Figure) -> bytes:
 def with_margins(
     size: tuple[float, float], title: str, left: float, right: float, top: float, bottom: float
 ) -> Figure:
-    """All in inches. Fitting the margins to the text would draw everything twice."""
+    """A titled figure with fixed margins; all sizes are in inches.
+
+    Fitting the margins to the text would draw everything twice.
+    """
     (width, height), figure = size, Figure(figsize=size)
     figure.suptitle(title, fontsize=11, y=1 - 0.1 / height)
     figure.subplots_adjust(left / width, bottom / height, 1 - right / width, 1 - top / height)

@@ -15,7 +15,7 @@ def picture_files(name: str, spec: Spec) -> dict[str, bytes]:
 
 
 def chart_script() -> str:
-    """Defines `vegaEmbed`. Bundling takes seconds, so it is cached."""
+    """The script that defines `vegaEmbed`. Bundling takes seconds, so it is cached."""
     file = Cache().root / f"vega-{version('vl-convert-python')}.js"
     if not file.exists():
         replace_bytes(file, vl_convert.javascript_bundle().encode())  # type: ignore[call-arg]

@@ -18,7 +18,7 @@ _MOST_SAMPLES = 1 << 20
 
 
 def save_signal_figure(found: Inspection, path: Path) -> None:
-    """One row for each class, from the first channel of its middle recording."""
+    """Draws a row for each class, from the first channel of its middle recording."""
     data = found.selection.source.data
     classes = found.catalog.classes[:MOST_CLASSES] if found.catalog else []
     with house_style():

@@ -20,13 +20,15 @@ _MANIFEST, _GRAPH, _CHECKSUMS, _ARRAYS = "bundle.json", "model.onnx", "checksums
 
 
 class Bundle(NamedTuple):
+    """An exported model: its manifest, its named arrays, and perhaps an ONNX graph."""
+
     manifest: Manifest
     arrays: dict[str, np.ndarray]
     graph: bytes | None = None
 
 
 def packed(bundle: Bundle) -> bytes:
-    """The same bundle always gives the same bytes."""
+    """A bundle's file. The same bundle always gives the same bytes."""
     members = {_MANIFEST: bundle.manifest.model_dump_json(indent=2).encode()}
     for name, array in bundle.arrays.items():
         np.save(content := BytesIO(), array, allow_pickle=False)
@@ -41,6 +43,7 @@ def packed(bundle: Bundle) -> bytes:
 
 
 def read_bundle(path: Path) -> Bundle:
+    """The bundle in a file, whose checksums are verified."""
     if path.is_dir():
         raise InputError(f"{path} is a folder. Make a bundle of a run with: spallbench export RUN")
     if not path.exists():
@@ -57,6 +60,7 @@ def read_bundle(path: Path) -> Bundle:
 
 
 def damaged(path: Path, cause: str) -> InputError:
+    """The error for a file that cannot be read as a bundle."""
     return InputError(f"{path} is damaged or not a bundle: {cause}. Copy or export it again.")
 
 

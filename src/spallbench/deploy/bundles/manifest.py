@@ -17,11 +17,15 @@ class _Record(BaseModel):
 
 
 class Step(_Record):
+    """An input transform or a head, with its parameters."""
+
     kind: str  # a name in `predictor`, never a path to import
     parameters: dict[str, Any] = {}
 
 
 class Channel(_Record):
+    """One input channel, and what its training signals were like."""
+
     name: str
     speed_ratio: PositiveFloat = 1  # of its shaft over the first channel's
     orders: FaultOrders | None = None  # if all training recordings share them
@@ -32,6 +36,8 @@ class Channel(_Record):
 
 
 class Calibration(_Record):
+    """A classifier's temperature, and its limits of confidence and out-of-distribution score."""
+
     temperature: PositiveFloat  # divides the scores
     least_confidence: float  # a window below it votes "uncertain",
     distance_limits: dict[str, float]  # and so does one beyond any of these
@@ -40,11 +46,15 @@ class Calibration(_Record):
 
 
 class Alarm(_Record):
+    """A detector's alarm rule."""
+
     threshold: float
     consecutive: PositiveInt | None  # windows in a row; None: the mean of a recording's decides
 
 
 class Manifest(_Record):
+    """A bundle's task, training data, input and decision rule."""
+
     format: int = FORMAT
     # parts: a score for each class, of which several may hold at once.
     task: Literal["classes", "parts", "detection"]
@@ -67,4 +77,5 @@ class Manifest(_Record):
 
     @property
     def needs_kinematics(self) -> bool:
+        """Whether the model needs the shaft speed and the fault orders."""
         return self.input.kind in ("orders", "fault_lines")

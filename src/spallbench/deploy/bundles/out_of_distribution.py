@@ -15,7 +15,7 @@ _BANDS = 32
 
 
 class ClassGaussians(NamedTuple):
-    """The training windows, as a Gaussian for each class. These share their axes, not their size.
+    """Class-conditional Gaussians of the training windows. They share their axes, not their size.
 
     Past the first axes, all directions share one variance, which keeps wide features small.
     """
@@ -27,6 +27,7 @@ class ClassGaussians(NamedTuple):
 
     @classmethod
     def fit(cls, points: np.ndarray, labels: np.ndarray) -> "ClassGaussians":
+        """The Gaussians of (windows, features) `points`, whose `labels` count from 0."""
         members = [labels == label for label in range(labels.max() + 1)]
         centres = np.array([points[member].mean(axis=0, dtype=np.float64) for member in members])
         _, singular, axes = np.linalg.svd(points - centres[labels], full_matrices=False)
@@ -42,7 +43,7 @@ class ClassGaussians(NamedTuple):
         return cls(*(array.astype(np.float32) for array in gaussians._replace(sizes=sizes)))
 
     def distances(self, points: np.ndarray, labels: np.ndarray) -> np.ndarray:
-        """Mahalanobis' to the class in `labels`; 1 is usual for its training windows."""
+        """Each point's Mahalanobis distance to its class in `labels`; 1 is usual in training."""
         offsets = points.astype(np.float64) - self.centres[labels]
         along = (offsets @ self.axes) ** 2
         rest = (np.vecdot(offsets, offsets) - along.sum(axis=1)).clip(0)
@@ -65,7 +66,10 @@ class Assessment(NamedTuple):
 
 
 def embeddings(windows: np.ndarray, outputs: Outputs) -> dict[str, np.ndarray]:
-    """A model's features drop what its classes do not need; the spectrum's shape keeps that."""
+    """The points whose distance is measured: the model's features, and the spectrum's shape.
+
+    The features drop what the classes do not need, and the spectrum keeps that.
+    """
     tapered = standardised(windows) * np.hanning(windows.shape[-1])
     power = np.abs(fft.rfft(tapered.astype(np.float32))) ** 2
     passed = power[..., : round(0.8 * power.shape[-1])]  # the rest is the low-pass filter's
@@ -80,6 +84,14 @@ def assess(
     calibration: Calibration,
     arrays: dict[str, np.ndarray],
 ) -> Assessment:
+    """Each window's calibrated probabilities and out-of-distribution scores.
+
+    Parameters
+    ----------
+    scores : the classifier's logits, as (windows, classes).
+    points : the windows' `embeddings`.
+    calibration, arrays : the bundle's limits, and its arrays with each embedding's Gaussians.
+    """
     probabilities = special.softmax(scores.astype(np.float64) / calibration.temperature, axis=1)
     limits, predicted = calibration.distance_limits, scores.argmax(axis=1)
     distances = {

@@ -24,6 +24,8 @@ _SAMPLES_AT_ONCE = 1 << 16
 
 
 class Outputs(NamedTuple):
+    """What a bundle's model gives, with a row for each window."""
+
     scores: np.ndarray  # a classifier's logits, or a detector's kinds of evidence
     features: np.ndarray  # what the last layer saw
 
@@ -33,12 +35,21 @@ Head = Callable[[np.ndarray, Kinematics], Outputs]
 
 
 class Predictor:
+    """A bundle's model, to be called with windows and their kinematics.
+
+    Parameters
+    ----------
+    bundle : as `read_bundle` gives it.
+    threads : for an ONNX graph; 0 leaves their number to ONNX Runtime.
+    """
+
     def __init__(self, bundle: Bundle, threads: int = 0) -> None:
         self.manifest, self.arrays = bundle.manifest, bundle.arrays
         self._transform, self.head = _transform(bundle), _head(bundle, threads)
 
     @classmethod
     def load(cls, path: Path) -> "Predictor":
+        """The predictor of a bundle's file."""
         bundle = read_bundle(path)
         try:
             return cls(bundle)
@@ -48,7 +59,7 @@ class Predictor:
             raise damaged(path, "its model cannot be loaded") from error
 
     def __call__(self, windows: np.ndarray, kinematics: Kinematics) -> Outputs:
-        """`windows` is (count, channels, samples). Unknown kinematics are NaN."""
+        """The outputs for `windows` of shape (windows, channels, samples)."""
         step = max(1, _SAMPLES_AT_ONCE // windows[0].size)
         chunks = [
             self._predict(windows[part], kinematics.take(part))

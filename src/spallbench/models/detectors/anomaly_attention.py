@@ -7,13 +7,18 @@ from torch import nn
 
 
 class Associations(NamedTuple):
-    """Each is (sequences, heads, tokens, tokens), with rows that sum to 1."""
+    """A layer's Gaussian prior, and its learnt attention.
+
+    Each is (sequences, heads, tokens, tokens), with rows that sum to 1.
+    """
 
     prior: torch.Tensor
     series: torch.Tensor
 
 
 class AnomalyLayer(nn.Module):
+    """A transformer layer that also learns a Gaussian prior over each token's neighbours."""
+
     squared_distance: torch.Tensor
 
     def __init__(self, tokens: int, width: int, heads: int, inner_width: int) -> None:
@@ -28,6 +33,7 @@ class AnomalyLayer(nn.Module):
         self.register_buffer("squared_distance", (place - place[:, None]) ** 2, persistent=False)
 
     def forward(self, states: torch.Tensor) -> tuple[torch.Tensor, Associations]:
+        """The next states, as (sequences, tokens, width), and the two associations."""
         query, key, value = (
             project(states).unflatten(2, (self.spread.out_features, -1)).transpose(1, 2)
             for project in (self.query, self.key, self.value)
@@ -40,10 +46,13 @@ class AnomalyLayer(nn.Module):
 
 
 def prior_width(raw: torch.Tensor) -> torch.Tensor:
-    """From about 1e-5 to 2 tokens. The original's code has this bound, and its paper does not."""
+    """The prior's standard deviation, from about 1e-5 to 2 tokens.
+
+    The original's code has this bound, and its paper does not.
+    """
     return 3 ** (torch.sigmoid(5 * raw) + 1e-5) - 1
 
 
 def symmetric_kl(prior: torch.Tensor, series: torch.Tensor, eps: float = 1e-4) -> torch.Tensor:
-    """Of each pair of rows."""
+    """The symmetric Kullback-Leibler divergence of each pair of rows."""
     return ((prior - series) * ((prior + eps) / (series + eps)).log()).sum(dim=-1)

@@ -12,7 +12,14 @@ from spallbench.models.detectors.sequences import SequenceDetector
 
 
 class AnomalyTransformer(SequenceDetector):
-    """Reconstructs its tokens, while a minimax game pushes its attention off a narrow prior."""
+    """A transformer that reconstructs tokens, while a minimax game pushes attention off a prior.
+
+    Parameters
+    ----------
+    width, heads, layers, inner_width : its sizes; `inner_width` is the feed-forward layer's.
+    discrepancy_weight : of the association discrepancy, against the reconstruction error.
+    tokens : the parameters of `SequenceDetector`.
+    """
 
     places: torch.Tensor
 
@@ -52,7 +59,7 @@ class AnomalyTransformer(SequenceDetector):
         return (self.output(states) - sequences).square().mean(dim=-1), associations
 
     def losses(self, standardised: torch.Tensor) -> dict[str, torch.Tensor]:
-        """The two phases of the minimax game share one step, so their losses are added."""
+        """The loss and its terms. The game's two phases share one step, so they are added."""
         errors, associations = self.attend(standardised)
         fitting_prior = discrepancy((p, s.detach()) for p, s in associations).mean()
         fleeing_prior = discrepancy((p.detach(), s) for p, s in associations).mean()
@@ -63,19 +70,24 @@ class AnomalyTransformer(SequenceDetector):
         }
 
     def sequence_scores(self, sequences: torch.Tensor, temperature: float = 1) -> torch.Tensor:
-        """At 1 the published score; at 0 the mean error alone; the original's code has 150."""
+        """Each sequence's errors, weighted by the association discrepancy.
+
+        A `temperature` of 1 gives the published score, and 0 the mean error alone. The original's
+        code has 150.
+        """
         errors, associations = self.attend(sequences)
         return weighted_errors(errors, discrepancy(associations), temperature)
 
 
 def discrepancy(associations: Iterable[tuple[torch.Tensor, torch.Tensor]]) -> torch.Tensor:
-    """Of each token, as the mean over layers and heads."""
+    """Each token's association discrepancy, as the mean over layers and heads."""
     return torch.stack([symmetric_kl(*pair) for pair in associations]).mean(dim=(0, 2))
 
 
 def weighted_errors(
     errors: torch.Tensor, discrepancies: torch.Tensor, temperature: float
 ) -> torch.Tensor:
+    """Each sequence's sum of token errors, with most weight where the discrepancy is low."""
     return ((-temperature * discrepancies).softmax(dim=-1) * errors).sum(dim=-1)
 
 

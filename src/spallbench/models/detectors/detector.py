@@ -9,6 +9,8 @@ from torch import nn
 
 
 class Setup(NamedTuple):
+    """The shape, rate and speed of the windows that a detector is built for."""
+
     channels: int
     window: int
     fs: float
@@ -16,6 +18,8 @@ class Setup(NamedTuple):
 
 
 class Signals(NamedTuple):
+    """A batch of windows with their kinematics, as a detector gets it."""
+
     windows: torch.Tensor  # (batch, channels, samples)
     shaft_hz: torch.Tensor  # (batch, channels)
     orders: torch.Tensor  # (batch, channels, 4), as in FaultOrders
@@ -40,21 +44,22 @@ class Detector(nn.Module, ABC):
 
     @abstractmethod
     def features(self, signals: Signals) -> torch.Tensor:
-        """(batch, items, features)."""
+        """The raw features, as (batch, items, features)."""
 
     @abstractmethod
     def score(self, standardised: torch.Tensor, *args: Any, **kwargs: Any) -> torch.Tensor:
-        """(batch, kinds of evidence). A window's score is the largest; higher is less healthy."""
+        """The evidence, as (batch, kinds). A window's score is the largest; high is unhealthy."""
 
     def losses(self, standardised: torch.Tensor) -> dict[str, torch.Tensor]:
         """For a detector with parameters: `loss`, which is minimised, and what else to log."""
         raise NotImplementedError(f"{type(self).__name__} has parameters, so it needs losses().")
 
     def forward(self, signals: Signals) -> torch.Tensor:
+        """The standardised features."""
         return (self.features(signals) - self.mean) / self.deviation
 
     def failing_part(self, evidence: np.ndarray) -> str | None:
-        """From a row of `score`, if the detector can tell."""
+        """The part that a row of `score` points to, if the detector can tell."""
         return None
 
     def facts(self) -> dict[str, Any]:

@@ -17,10 +17,14 @@ class Indicator(Detector):
 
 
 class Rms(Indicator):
+    """The root mean square of each channel, about its mean."""
+
     def features(self, signals: Signals) -> torch.Tensor:
         return signals.windows.std(dim=-1, correction=0)[:, None]
 
 
 class Kurtosis(Indicator):
+    """The kurtosis of each channel, which sharp impacts raise."""
+
     def features(self, signals: Signals) -> torch.Tensor:
         return WindowScaling()(signals.windows).square().square().mean(dim=-1)[:, None]

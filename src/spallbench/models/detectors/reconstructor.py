@@ -11,7 +11,14 @@ from spallbench.models.detectors.sequences import SequenceDetector
 
 
 class Reconstructor(SequenceDetector):
-    """A dense encoder takes each token alone; the others run along the sequence."""
+    """An autoencoder of tokens, whose error is the score.
+
+    Parameters
+    ----------
+    encoder : `dense` takes each token alone; the others run along the sequence.
+    sizes, masking, noise, penalties : as in the autoencoders' `Stack`.
+    tokens : the parameters of `SequenceDetector`.
+    """
 
     def __init__(
         self,

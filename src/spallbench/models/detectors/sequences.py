@@ -14,9 +14,15 @@ _PAIRS_AT_ONCE = 1 << 17  # of tokens; keeps attention maps in the processor's c
 
 
 class SequenceDetector(Detector):
-    """A window's score is the mean over its sequences, which share no token.
+    """A detector whose score is the mean over a window's sequences, which share no token.
 
-    A sequence never spans two windows, and is shorter than `tokens` where a window is.
+    Parameters
+    ----------
+    domain : `spectrum` makes a token of a few revolutions, and `waveform` of each sample.
+    tokens : in a sequence. It never spans two windows, and is shorter where a window is.
+    revolutions : in a spectrum's token; None takes two if the window has room, else one.
+    bands : pools a spectrum's bins into so many.
+    log : whether to take the amplitudes' logarithm.
     """
 
     @validate_call  # its arguments come through **, past the harness's own check

@@ -47,6 +47,7 @@ class RotationTokens(nn.Module):
             self.band_means = members / members.sum(dim=0)
 
     def forward(self, windows: torch.Tensor) -> torch.Tensor:
+        """The tokens, as (batch, tokens, channels x bins)."""
         stretches = windows.unfold(-1, self.length, self.hop)
         tapered = (stretches - stretches.mean(dim=-1, keepdim=True)).mul_(self.taper)
         if torch.compiler.is_exporting():  # ONNX Runtime's DFT in fp32 would drown the weak bins
@@ -68,4 +69,5 @@ class SampleTokens(nn.Module):
         self.size = setup.channels
 
     def forward(self, windows: torch.Tensor) -> torch.Tensor:
+        """The tokens, as (batch, samples, channels)."""
         return windows.mT

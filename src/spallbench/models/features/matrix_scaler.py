@@ -21,6 +21,7 @@ class MatrixScaler(TransformerMixin, ArrayEstimator):
         self.per_entry = per_entry
 
     def fit(self, X: np.ndarray, y: object = None) -> Self:
+        """Measures the mean and the scale."""
         X = check_array(X, dtype=np.float64, allow_nd=True)
         self.mean_, variance = X.mean(axis=0), X.var(axis=0)
         # What varies by rounding alone must not be blown up.
@@ -30,6 +31,7 @@ class MatrixScaler(TransformerMixin, ArrayEstimator):
         return self
 
     def transform(self, X: np.ndarray) -> np.ndarray:
+        """The scaled matrices."""
         check_is_fitted(self)
         X = check_array(X, dtype=np.float64, allow_nd=True)
         if X.shape[1:] != self.mean_.shape:

@@ -9,7 +9,10 @@ from spallbench.errors import InputError
 
 
 def minirocket(kernels: int = 10_000) -> Pipeline:
-    """aeon's own classifier has the same steps, but gives no scores from which to take AUROC."""
+    """A pipeline of so many random `kernels`, a scaler and a ridge classifier.
+
+    aeon's own classifier has the same steps, but gives no scores from which to take AUROC.
+    """
     import numba
 
     try:

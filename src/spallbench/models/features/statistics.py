@@ -31,6 +31,7 @@ class Statistics(WindowTransform):
 
 
 def time_features(centred: np.ndarray) -> dict[str, np.ndarray]:
+    """The time features by name, of windows with zero mean."""
     size, squares = np.abs(centred), centred * centred
     rms, peak, mean_size = np.sqrt(squares.mean(axis=-1)), size.max(axis=-1), size.mean(axis=-1)
     root_amplitude = np.sqrt(size).mean(axis=-1) ** 2
@@ -50,6 +51,7 @@ def time_features(centred: np.ndarray) -> dict[str, np.ndarray]:
 
 
 def spectrum_features(shares: np.ndarray, frequencies: np.ndarray) -> dict[str, np.ndarray]:
+    """The spectrum's features by name, from each frequency's share of the power."""
     centroid = shares @ frequencies
     distance = frequencies - centroid[..., None]
     second = shares * distance * distance

@@ -6,7 +6,7 @@ from spallbench.models.features.window_transform import WindowTransform
 
 
 class Waveform(WindowTransform):
-    """A row for each channel; with `rows`, each channel is folded into so many."""
+    """The samples as a matrix, with each channel folded into so many `rows`."""
 
     def __init__(self, rows: int = 1) -> None:
         self.rows = rows

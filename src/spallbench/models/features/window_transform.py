@@ -15,12 +15,14 @@ _CHUNK_SAMPLES = 1 << 17  # keeps the work in the processor's cache
 
 
 class WindowTransform(TransformerMixin, ArrayEstimator, ABC):
-    """Takes (windows, samples) or (windows, channels, samples). Nothing is fitted."""
+    """A transform of (windows, samples) or (windows, channels, samples) into matrices."""
 
     def fit(self, X: np.ndarray, y: object = None) -> Self:
+        """Does nothing, since each window is transformed by itself."""
         return self
 
     def transform(self, X: np.ndarray) -> np.ndarray:
+        """A matrix for each window. A constant window is refused."""
         X = check_array(X, dtype=(np.float64, np.float32), allow_nd=True)
         if X.ndim > 3:
             raise ValueError(f"Give an array of (windows, channels, samples), not {X.shape}.")

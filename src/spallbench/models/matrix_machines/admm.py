@@ -20,6 +20,8 @@ class LossStep(Protocol):
 
 
 class Consensus(NamedTuple):
+    """The result of `minimise`."""
+
     weights: np.ndarray
     copies: np.ndarray  # one for each penalty, with its exact zeros or low rank
     iterations: int

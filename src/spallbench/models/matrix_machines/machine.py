@@ -24,7 +24,10 @@ _thread_pools = cache(ThreadpoolController)
 
 
 class MatrixMachine(ClassifierMixin, ArrayEstimator, ABC):
-    """After `fit`, `converged_` and `n_iter_` have an entry for each problem that was solved."""
+    """A scikit-learn classifier of matrices.
+
+    After `fit`, `converged_` and `n_iter_` have an entry for each problem that was solved.
+    """
 
     max_iter: int
     coef_: np.ndarray
@@ -32,6 +35,7 @@ class MatrixMachine(ClassifierMixin, ArrayEstimator, ABC):
     n_iter_: np.ndarray
 
     def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
+        """Fits on `X` of shape (samples, rows, columns). It warns if it does not converge."""
         self._check_parameters()
         X, y = check_X_y(X, y, **_ARRAYS)
         _require_matrices(X)
@@ -76,6 +80,7 @@ class MatrixMachine(ClassifierMixin, ArrayEstimator, ABC):
             return self._decide(X)
 
     def predict(self, X: np.ndarray) -> np.ndarray:
+        """The class of each matrix."""
         scores = self.decision_function(X)
         return self.classes_[scores.argmax(axis=1) if scores.ndim > 1 else (scores > 0).astype(int)]
 

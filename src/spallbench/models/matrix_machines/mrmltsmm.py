@@ -4,6 +4,9 @@ from spallbench.models.matrix_machines.twin import TwinMachine
 
 
 class MRMLTSMM(TwinMachine):
-    """Reconstructed as IDSMM without the offsets: each class lies near f_k = 0."""
+    """A twin matrix machine of low rank, each of whose classes lies near its own plane.
+
+    Reconstructed as IDSMM without the offsets: each class lies near f_k = 0.
+    """
 
     offset = 0.0

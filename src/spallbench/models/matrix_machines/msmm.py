@@ -9,7 +9,9 @@ from spallbench.models.matrix_machines.sweeps import crammer_singer
 
 
 class MSMM(MatrixMachine):
-    """One W_c for each class, and no bias. It minimises
+    """The multiclass support matrix machine (Zheng et al. 2018).
+
+    One W_c for each class, and no bias. It minimises
 
         sum_c (|W_c|_F^2 / 2 + tau |W_c|_*) + C sum_i max_c ([c != y_i] + <W_c - W_y_i, X_i>).
 

@@ -11,6 +11,8 @@ from spallbench.models.matrix_machines.machine import MatrixMachine, inner_produ
 
 
 class Solution(NamedTuple):
+    """One fitted plane, and how its solver ended."""
+
     weights: np.ndarray
     bias: float
     iterations: int
@@ -18,7 +20,9 @@ class Solution(NamedTuple):
 
 
 class PairwiseMachine(MatrixMachine):
-    """`coef_` and `intercept_` have an entry for each pair of classes: (0, 1), (0, 2), ...
+    """A matrix machine in which each pair of classes votes.
+
+    `coef_` and `intercept_` have an entry for each pair of classes: (0, 1), (0, 2), ...
 
     In a pair, the later class is the positive one.
     """

@@ -20,7 +20,9 @@ class _Plane(NamedTuple):
 
 
 class PlaneProblem(NamedTuple):
-    """With f(X) = <W, X> + b and W = P Q' of at most `rank`, minimise
+    """The problem of one plane, which is near one class and far from the other.
+
+    With f(X) = <W, X> + b and W = P Q' of at most `rank`, minimise
 
     sum_near (f - target)^2 / 2 + C sum_far max(0, 1 + f) + ridge (|W|_F^2 + b^2) / 2.
     """

@@ -19,18 +19,23 @@ class Parts(NamedTuple):
 
     @classmethod
     def of(cls, matrices: np.ndarray) -> "Parts":
+        """The start, where all of each matrix is its low-rank part."""
         return cls(matrices.copy(), np.zeros_like(matrices), np.zeros_like(matrices))
 
     def take(self, index: np.ndarray) -> "Parts":
+        """The parts of the matrices at `index`."""
         return Parts(*(part[index] for part in self))
 
     def put(self, index: np.ndarray, source: "Parts") -> None:
+        """Replaces the parts of the matrices at `index`."""
         for part, values in zip(self, source, strict=True):
             part[index] = values
 
 
 class RSMM(ParallelPlaneMachine):
-    """Splits each X into a low-rank L and a sparse S, and classifies L. It minimises
+    """The robust support matrix machine (Zheng et al. 2018).
+
+    Splits each X into a low-rank L and a sparse S, and classifies L. It minimises
 
         sum hinge(L) + tau |W|_* + sum (low_rank |L|_* + sparsity |S|_1),
 
@@ -71,7 +76,7 @@ class RSMM(ParallelPlaneMachine):
     def split_step(
         self, matrices: np.ndarray, parts: Parts, mu: float, pull: np.ndarray | float = 0.0
     ) -> Parts:
-        """`pull` is the hinge loss's force on each low-rank part."""
+        """One ADMM step of the split. `pull` is the hinge loss's force on each low-rank part."""
         target = matrices + parts.multiplier / mu
         low_rank = shrink_singular_values(target - parts.sparse + pull / mu, self.low_rank / mu)
         sparse = shrink_entries(target - low_rank, self.sparsity / mu)

@@ -9,7 +9,11 @@ from spallbench.models.matrix_machines.shrinkage import shrink_singular_values
 
 
 class SMM(ParallelPlaneMachine):
-    """Minimises |W|_F^2 / 2 + tau |W|_* + C sum hinge. With tau = 0 it is a linear SVM."""
+    """The support matrix machine (Luo et al. 2015).
+
+    It minimises |W|_F^2 / 2 + tau |W|_* + C sum hinge. With tau = 0 it is a linear SVM. `rho` is
+    the ADMM penalty.
+    """
 
     def __init__(
         self,

@@ -9,7 +9,11 @@ from spallbench.models.matrix_machines.shrinkage import shrink_entries, shrink_s
 
 
 class SSMM(ParallelPlaneMachine):
-    """Minimises gamma |W|_1 + tau |W|_* + sum hinge, with the exact hinge."""
+    """The sparse support matrix machine (Zheng et al. 2018).
+
+    It minimises gamma |W|_1 + tau |W|_* + sum hinge, with the exact hinge. `rho` is the ADMM
+    penalty.
+    """
 
     def __init__(
         self,

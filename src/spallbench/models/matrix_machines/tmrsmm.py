@@ -6,7 +6,10 @@ from spallbench.models.matrix_machines.mrmltsmm import MRMLTSMM
 
 
 class TMRSMM(MRMLTSMM):
-    """Reconstructed from one sentence: MRMLTSMM, barely regularised, on truncated SVDs."""
+    """A twin matrix machine on matrices that are truncated to `rank`.
+
+    Reconstructed from one sentence: MRMLTSMM, barely regularised, on truncated SVDs.
+    """
 
     def __init__(
         self,

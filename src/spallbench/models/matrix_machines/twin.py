@@ -7,10 +7,18 @@ from spallbench.models.matrix_machines.plane import PlaneProblem
 
 
 class TwinMachine(PairwiseMachine):
-    """Positive samples lie near f1 = `offset` and negative ones near f2 = -`offset`.
+    """A matrix machine with two planes for each pair of classes; the nearer one wins.
 
-    A sample belongs to the class of the nearer plane. `coef_` is (pairs, 2, p, q).
-    `objective_curves_` is (2, half-steps): each plane's objective, summed over the pairs.
+    Positive samples lie near f1 = `offset` and negative ones near f2 = -`offset`. `coef_` is
+    (pairs, 2, p, q). `objective_curves_` is (2, half-steps): each plane's objective, summed over
+    the pairs.
+
+    Parameters
+    ----------
+    rank : the highest rank of a plane's weights.
+    C1, C2 : the weight of the first and the second plane's hinge loss.
+    C3, C4 : their ridge penalties.
+    omega : the relaxation factor of SOR, below 2.
     """
 
     offset: float

@@ -31,6 +31,7 @@ class OrderNet(ClassifierMixin, ArrayEstimator):
         self.pretrained, self.penalty, self.random_state = pretrained, penalty, random_state
 
     def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
+        """Fits the linear layer, or the whole network, to order features `X` and labels `y`."""
         if not self.penalty > 0:
             raise ValueError(f"penalty={self.penalty} must be above 0.")
         if self.pretrained:
@@ -45,13 +46,16 @@ class OrderNet(ClassifierMixin, ArrayEstimator):
         return self
 
     def perceptrons(self) -> Perceptrons:
+        """The fitted network as plain arrays."""
         check_is_fitted(self)
         return Perceptrons(*(getattr(self, f"{name}_") for name in Perceptrons._fields))
 
     def decision_function(self, X: np.ndarray) -> np.ndarray:
+        """A logit for each class."""
         return self.perceptrons().logits(X)
 
     def predict(self, X: np.ndarray) -> np.ndarray:
+        """The class of each window."""
         return self.classes_[self.decision_function(X).argmax(axis=1)]
 
     def _read_out(self, X: np.ndarray, y: np.ndarray) -> Perceptrons:
@@ -71,7 +75,10 @@ class OrderNet(ClassifierMixin, ArrayEstimator):
 
 
 def fit_perceptrons(X: np.ndarray, y: np.ndarray, alpha: float, seed: int | None) -> Perceptrons:
-    """`y` is a class for each sample, or a column of 0 and 1 for each part. `alpha` is L2."""
+    """A committee trained on the features `X`, with the L2 penalty `alpha`.
+
+    `y` is a class for each sample, or a column of 0 and 1 for each part.
+    """
     scaler, rng = StandardScaler(), np.random.RandomState(seed)
     rows = scaler.fit_transform(X.reshape(len(X), -1).astype(np.float64))
     options = {"alpha": alpha, "learning_rate_init": 2e-3, "max_iter": _EPOCHS}

@@ -13,7 +13,7 @@ ANSWERS = ("healthy", *PARTS, "other")
 
 
 class Perceptrons(NamedTuple):
-    """The members stand side by side in one wide layer, so the logits are their mean."""
+    """A committee's weights. Its members share one wide layer, so the logits are their mean."""
 
     mean: np.ndarray
     deviation: np.ndarray
@@ -23,14 +23,16 @@ class Perceptrons(NamedTuple):
     output_bias: np.ndarray
 
     def hidden(self, features: np.ndarray) -> np.ndarray:
+        """The hidden layer's activations."""
         standardised = (features.reshape(len(features), -1) - self.mean) / self.deviation
         return np.maximum(standardised @ self.hidden_weights + self.hidden_bias, 0)
 
     def logits(self, features: np.ndarray) -> np.ndarray:
+        """The members' mean logits."""
         return self.hidden(features) @ self.output_weights + self.output_bias
 
     def followed_by(self, weights: np.ndarray, bias: np.ndarray) -> "Perceptrons":
-        """With a linear map of the logits folded into the last layer."""
+        """The committee with a linear map of the logits folded into its last layer."""
         return self._replace(
             output_weights=self.output_weights @ weights,
             output_bias=self.output_bias @ weights + bias,
@@ -38,5 +40,6 @@ class Perceptrons(NamedTuple):
 
 
 def pretrained() -> Perceptrons:
+    """The shipped committee, whose logits are those of `ANSWERS`."""
     with np.load(PRETRAINED) as arrays:
         return Perceptrons(**arrays)

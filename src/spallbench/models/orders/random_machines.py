@@ -14,6 +14,8 @@ from spallbench.models.orders.random_rig import OTHER, RandomRig
 
 
 class Machine(NamedTuple):
+    """A simulated machine's recording, with its stated speed, its bearing and its faults."""
+
     samples: np.ndarray
     samples_per_rev: float  # at the speed that its owner would state
     orders: FaultOrders
@@ -21,7 +23,7 @@ class Machine(NamedTuple):
 
 
 def random_machine(seed: int, faults: tuple[str, ...] | None = None) -> Machine:
-    """Without `faults`, they are drawn too."""
+    """The machine that this `seed` draws. Without `faults`, they are drawn too."""
     rng = np.random.default_rng(seed)
     faults = _random_faults(rng) if faults is None else faults
     rig = RandomRig(rng)

@@ -22,7 +22,10 @@ _BREATHING = {
 
 
 class RandomRig:
-    """Sources are made as spectra, so that each can have its own path to the sensor."""
+    """A machine whose bearing, speed and structure are drawn from `rng`.
+
+    Sources are made as spectra, so that each can have its own path to the sensor.
+    """
 
     def __init__(self, rng: np.random.Generator) -> None:
         self.rng = rng
@@ -40,6 +43,7 @@ class RandomRig:
         self.structure = self._resonances(int(rng.integers(2, 7)))
 
     def record(self, faults: tuple[str, ...]) -> np.ndarray:
+        """Its vibration with these `faults`, each a part or `OTHER`."""
         rng = self.rng
         slope = (1 + self.frequencies / self._between(0.005, 0.3)) ** -rng.uniform(0, 1.5)
         shape = self.structure * slope

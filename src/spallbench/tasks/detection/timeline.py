@@ -43,6 +43,10 @@ def judge(
 def metrics_of(
     timeline: pl.DataFrame, run_to_failure: bool, consecutive: int, name: NamePart
 ) -> dict[str, Any]:
+    """The metrics of the tested rows, with a run's first alarm and its timing.
+
+    `name` gives the failing part from a row of evidence.
+    """
     tested = timeline.filter(role="test")
     known = tested.filter(pl.col("state").is_in([HEALTHY, FAULTY]))
     faulty = (known["state"] == FAULTY).to_numpy()
@@ -60,11 +64,12 @@ def spans_of(timeline: pl.DataFrame) -> dict[str, Any]:
 
 
 def extent(rows: pl.DataFrame) -> dict[str, Any]:
+    """The first and the last recording of some rows, and their number."""
     return {"first": rows["recording"][0], "last": rows["recording"][-1], "count": rows.height}
 
 
 def verdicts_of(timeline: pl.DataFrame, name: NamePart) -> list[dict[str, Any]]:
-    """For each tested recording, outside a run."""
+    """The verdict on each tested recording, outside a run to failure."""
     return [
         {
             "recording": part["recording"][0],

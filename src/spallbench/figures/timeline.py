@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from spallbench.figures.style import BLUE, GREEN, GREY, INK, ORANGE
-from spallbench.figures.vega import Spec
+from spallbench.figures.vega import Spec, printable
 
 _STATES = {
     "baseline": ("calibration", BLUE),
@@ -19,6 +19,7 @@ _STATES = {
 }
 _UNKNOWN = ("unknown", INK)
 _MOST_NAMES = 36
+_MOST_POINTS = 10_000  # of a fold; each takes the renderer about 15 kB
 _TOOLTIP = [
     {"field": "recording"},
     {"field": "score"},
@@ -44,10 +45,12 @@ def timeline_chart(folds: Sequence[tuple[Mapping[str, Any], pl.DataFrame]], sett
     for number, (record, rows) in enumerate(folds):
         rows = rows.with_row_index("place")
         placed = _along_time(rows) if record["recordings"] is None else _by_recording(rows)
-        values.append({"fold": number, **_columns(placed.rows)})
+        values.append({"fold": number, **_columns(_thinned(placed.rows))})
         mine = [{"filter": f"datum.fold == {number}"}, {"flatten": list(values[0])[1:]}]
         panels += [panel | {"transform": mine} for panel in _panels(record, placed)]
     subtitle = [setting, "Dashed: the threshold. Upright: the first alarm"]
+    if any(rows.height > _MOST_POINTS for _, rows in folds):
+        subtitle.append("Of neighbouring scores, only the lowest and the highest are drawn")
     return {
         "title": {"text": "Timeline", "subtitle": subtitle},
         "data": {"values": values},
@@ -72,7 +75,7 @@ def _by_recording(rows: pl.DataFrame) -> _Placed:
     axis = {
         "title": None,
         "values": list(range(0, len(parts), math.ceil(len(parts) / _MOST_NAMES))),
-        "labelExpr": f"{json.dumps(names)}[datum.value]",
+        "labelExpr": f"{json.dumps(printable(names))}[datum.value]",
         "labelAngle": -40,
         "labelLimit": 320,
         "labelOverlap": False,
@@ -83,6 +86,16 @@ def _by_recording(rows: pl.DataFrame) -> _Placed:
         for number, part in enumerate(parts)
     )
     return _Placed(pl.concat(columns), axis)
+
+
+def _thinned(rows: pl.DataFrame) -> pl.DataFrame:
+    """If there are too many rows, those with the lowest and the highest score of each stretch."""
+    if rows.height <= _MOST_POINTS:
+        return rows
+    stretch = pl.int_range(pl.len()) // math.ceil(2 * rows.height / _MOST_POINTS)
+    score, number = pl.col("score"), pl.int_range(pl.len())
+    is_extreme = (number == score.arg_min()) | (number == score.arg_max())
+    return rows.with_columns(stretch=stretch).filter(is_extreme.over("stretch", "state"))
 
 
 def _columns(rows: pl.DataFrame) -> dict[str, list[Any]]:
@@ -133,7 +146,9 @@ def _whole_range(highest: float, threshold: float) -> tuple[Spec, Spec]:
     if not highest > 10 * threshold > 0:
         return {}, {"zero": False, "nice": False}
     powers = range(math.ceil(math.log10(threshold)), math.floor(math.log10(highest)) + 1)
-    ticks = {"values": [0, *(10.0**power for power in powers)], "format": "~g"}
+    steps = (1, 3) if len(powers) < 4 else (1,)
+    values = [0, *(step * 10.0**power for power in powers for step in steps)]
+    ticks = {"values": values, "format": ".6~g"}
     return ticks, {"type": "symlog", "constant": threshold, "zero": False, "nice": False}
 
 

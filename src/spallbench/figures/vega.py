@@ -30,14 +30,26 @@ STYLE = {
     "scale": {"continuousPadding": 10},
     "view": {"stroke": "#d5dbe1"},
 }
+_NOT_XML = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+def printable(value: Any) -> Any:
+    """A text or a specification without the characters that XML lacks.
+
+    The renderer would abort the whole process on one.
+    """
+    if isinstance(value, dict):
+        return {key: printable(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [printable(item) for item in value]
+    return _NOT_XML.sub(" ", value) if isinstance(value, str) else value
 
 
 def render(spec: Spec, *formats: str) -> dict[str, bytes]:
     """A chart's files by their format, which is `png` or `pdf`."""
     import vl_convert
 
-    svg = vl_convert.vegalite_to_svg(spec | {"config": STYLE}, allowed_base_urls=[])
-    svg = re.sub(r"[\x00-\x08\x0b-\x1f]", " ", svg)  # XML has no such characters
+    svg = vl_convert.vegalite_to_svg(printable(spec) | {"config": STYLE}, allowed_base_urls=[])
     return {
         kind: vl_convert.svg_to_png(svg, scale=2) if kind == "png" else vl_convert.svg_to_pdf(svg)
         for kind in formats

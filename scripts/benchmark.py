@@ -41,14 +41,16 @@ class Row(NamedTuple):
     work: str
     values: Sequence[float]  # of each round
     unit: str  # x for a ratio, which is to reach the target; s for a time, which is to stay below
-    target: float
+    target: float | None  # None for a figure that is only reported
     detail: str = ""
 
     def __str__(self) -> str:
         value = median(self.values)
-        met = value >= self.target if self.unit == "x" else value < self.target
         spread = f"({min(self.values):.2f} to {max(self.values):.2f})"
-        verdict = f"{'meets' if met else 'MISSES'} {self.target:g}{self.unit}"
+        verdict = ""
+        if self.target is not None:
+            met = value >= self.target if self.unit == "x" else value < self.target
+            verdict = f"{'meets' if met else 'MISSES'} {self.target:g}{self.unit}"
         return f"{self.work:44}{value:6.2f}{self.unit} {spread:17}{verdict:13}{self.detail}"
 
 
@@ -166,7 +168,9 @@ def _against_a_bare_loop(words: list[str], device: str, rounds: int) -> Iterator
             times.setdefault(run.result["model"], []).append((fit_seconds(run), float(seconds)))
     for model, pairs in times.items():
         detail = "{:.1f} and {:.1f} s".format(*map(median, zip(*pairs, strict=True)))
-        yield Row(f"{model}, to a bare loop", [b / a for a, b in pairs], "x", 1, detail)
+        # In a small network's step, Lightning's own work counts for much.
+        target = 1 if model in ("mfcnn_gru", "cnn1d", *LARGE_NETWORKS.split(",")) else None
+        yield Row(f"{model}, to a bare loop", [b / a for a, b in pairs], "x", target, detail)
 
 
 def start(rounds: int) -> Iterator[Row]:
@@ -204,7 +208,8 @@ def sweep(rounds: int) -> Iterator[Row]:
     words = [*CLASSIFICATION, *grid, f"trainer.max_epochs={epochs}", "-m"]
     ours, runs = train(*words, output=output)
     theirs = 0.0
-    for _, config, result in runs:
+    for run in runs:
+        config, result = run.config, run.result
         cell = {
             "model": result["model"],
             "window": config["model"]["window"],

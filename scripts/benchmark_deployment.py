@@ -18,18 +18,18 @@ import polars as pl
 import torch
 
 from spallbench.composing import compose_settings
-from spallbench.datamodule.windows import WindowDataModule
 from spallbench.datasets.reader import Fault, Recording, Sensor
 from spallbench.datasets.simulator import simulate
 from spallbench.deploy.bundles.predictor import Predictor
 from spallbench.deploy.exporting.export import export, seconds_for
 from spallbench.deploy.exporting.options import Compression
 from spallbench.dsp.kinematics import SKF_6205
-from spallbench.runs.families import restored_module
 from spallbench.runs.job import run_job
 from spallbench.runs.memory import keep_freed_memory
+from spallbench.runs.modules import restored_module
 from spallbench.runs.preparation import prepare_again
 from spallbench.store.finished import FinishedFold, open_fold, open_run
+from spallbench.tasks.task import task_of
 
 ROUNDS = 5
 RECORDINGS = [
@@ -64,8 +64,8 @@ def time_diagnose(folder: Path) -> None:
 def time_export(finished: FinishedFold) -> None:
     keep_freed_memory()  # as in a run; without it, eager PyTorch is far slower on batches
     prepared, fold = prepare_again(finished)
-    windows = WindowDataModule(prepared.catalog, fold.spans, prepared.settings)
-    network, threads = restored_module(finished, windows).network.eval(), torch.get_num_threads()
+    data = task_of(prepared.settings).datamodule(prepared.settings, prepared.catalog, fold.spans)
+    network, threads = restored_module(finished, data.summary()).network, torch.get_num_threads()
     exports = {name: export(finished, Compression(precision=name)) for name in ("fp32", "int8")}
     print(f"{finished.run.folder.name}, {threads} thread(s)")
     for form in exports["int8"].figures:
@@ -73,7 +73,7 @@ def time_export(finished: FinishedFold) -> None:
             f"  {form.name:7}{form.size / 1e6:7.2f} MB, balanced accuracy {form.test_accuracy:.2%}"
         )
     for size in (1, 64):
-        batch = windows.test_batch(list(range(size)))
+        batch = data.batch_of("test", slice(size))
         kinematics = batch.kinematics
         calls = {"eager": partial(torch.inference_mode()(network), batch.signal)} | {
             name: partial(Predictor(own.bundle, threads), batch.signal.numpy(), kinematics)

@@ -19,13 +19,13 @@ import numpy as np
 import convex_problems as convex
 from spallbench.building import build
 from spallbench.composing import compose_settings
-from spallbench.datamodule.windows import WindowDataModule
 from spallbench.datasets.loading import load_catalog
 from spallbench.models.features import MatrixScaler, SymplecticTransform
 from spallbench.models.matrix_machines import IDSMM, SMM
 from spallbench.models.matrix_machines.plane import PlaneProblem
 from spallbench.splits.by_time import TimeSplit
 from spallbench.splits.spans import WindowSpec
+from spallbench.tasks.task import task_of
 
 SAME_OBJECTIVE = 1e-4  # relative to the lowest that any contender reaches
 QP_SOLVERS = {"Clarabel": {}, "OSQP": {"solver": "OSQP"}, "SCS": {"solver": "SCS"}}
@@ -44,7 +44,7 @@ def training_set(per_class: int, snr_db: float | None = None) -> tuple[np.ndarra
     catalog = load_catalog(build("data", settings.data), settings.data)
     spans = TimeSplit(0.7, 0.15).split(catalog, WindowSpec(settings.model.window), 0)
     matrices, labels = [], []
-    for batch in WindowDataModule(catalog, spans, settings).train_dataloader():
+    for batch in task_of(settings).datamodule(settings, catalog, spans).train_dataloader("once"):
         matrices.append(SymplecticTransform().transform(batch.signal.numpy()))
         labels.append(np.asarray(batch.label))
     return MatrixScaler().fit_transform(np.concatenate(matrices)), np.concatenate(labels)

@@ -11,7 +11,6 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from spallbench.composing import compose_settings
-from spallbench.datamodule.windows import WindowDataModule
 from spallbench.deploy.bundles.out_of_distribution import assess
 from spallbench.deploy.bundles.predictor import Predictor
 from spallbench.deploy.exporting.calibration import observe
@@ -19,12 +18,13 @@ from spallbench.deploy.exporting.export import export
 from spallbench.runs.job import run_job
 from spallbench.runs.preparation import prepare
 from spallbench.store.finished import open_fold
+from spallbench.tasks.task import task_of
 
 
 def measure(overrides: list[str], left_out: str) -> dict[str, tuple[float, float, float]]:
     """For each rule: AUROC, and the shares of known and of unknown windows that it rejects."""
     settings, catalog, folds, _ = prepare(compose_settings(overrides))
-    windows = WindowDataModule(catalog, folds[0].spans, settings)
+    windows = task_of(settings).datamodule(settings, catalog, folds[0].spans)
     known = [name for name in catalog.classes if left_out not in name]
     run = run_job(compose_settings([*overrides, f"data.classes={known}".replace(" ", "")]))
     bundle = export(open_fold(run, 0, "")).bundle

@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 from sklearn.metrics import balanced_accuracy_score, confusion_matrix
 
-from spallbench.report.scores import METRICS
 from spallbench.store.folder import StoredRun, result_header, run_folder, write_run
+from spallbench.tasks.classification.metrics import METRICS
 from spallbench.tasks.classification.scoring import class_report
 from support import settings_for
 
@@ -63,7 +63,7 @@ def _result(settings, score, fingerprint, leak):
     return {
         **result_header(settings, "ok"),
         "task": "classification",
-        "metrics": dict.fromkeys(METRICS["classification"], score),
+        "metrics": {metric.name: score for metric in METRICS},
         "audit": {"shared_sample_fraction": leak, **shared},
         "data_fingerprint": fingerprint,
         "unscored_classes": [],

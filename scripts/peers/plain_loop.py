@@ -6,8 +6,10 @@ own layers, and runs on the run's device, in float32 or under bf16 autocast, whi
 
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import torch
 from plain_networks import NETWORKS
@@ -15,47 +17,71 @@ from torch import nn
 from torch.nn import functional
 
 from spallbench.datamodule.batches import Batch
-from spallbench.models.autoencoders.autoencoder import Autoencoder
-from spallbench.models.fast.strided_conv import SideBySide, Upsampling
-from spallbench.models.fast.trimmed_conv import TrimmedConv
+from spallbench.datamodule.epochs import SamplingMode
+from spallbench.models.autoencoders.autoencoder import _Encoding
+from spallbench.models.fast import fast_paths
 from spallbench.models.networks.image_layers import WindowImage
-from spallbench.modules.family import Phase
-from spallbench.runs.families import build_module
 from spallbench.runs.hardware import has_bf16
 from spallbench.runs.job import fold_jobs
 from spallbench.runs.preparation import prepare
 from spallbench.settings import parse_settings
 from spallbench.store.folder import read_run
-from spallbench.tasks.classification.pretraining import Pretraining
-from spallbench.tasks.detection.module import Detection, Measuring, signals_of
+from spallbench.tasks.classification.autoencoding import AutoencoderClassifier
+from spallbench.tasks.detection.module import DetectionModule, signals_of
+from spallbench.training.module import BearingModule
+
+
+class Stage(NamedTuple):
+    """A part of a fit: what is trained, by which loss, on which windows, and for how long."""
+
+    parameters: Iterable[nn.Parameter]
+    loss: Callable[[Batch], torch.Tensor]
+    mode: SamplingMode
+    epochs: int
 
 
 def with_library_layers() -> None:
     """Undoes spallbench's shortcuts in this process."""
-    TrimmedConv.forward = nn.Conv2d.forward
-    Upsampling.forward = nn.ConvTranspose1d.forward
-    SideBySide.forward = lambda self, x: torch.cat([branch(x) for branch in self], dim=1)
+    fast_paths(False)
     WindowImage.forward = lambda self, x: x.unflatten(2, (self.rows, -1))
-    Autoencoder.inputs = lambda self, x: torch.fft.rfft(x, norm="ortho")[..., 1:].abs()
+    _Encoding.inputs = lambda self, x: torch.fft.rfft(x, norm="ortho")[..., 1:].abs()
 
 
-def loss_of(phase: Phase, batch: Batch) -> torch.Tensor:
-    if isinstance(phase, Pretraining):
-        return phase.stack.losses(phase.inputs(batch.signal), phase.trained).objective
-    if isinstance(phase, Detection):
-        crop = batch._replace(signal=batch.signal[..., : phase.network.crop])
-        return phase.network.losses(phase.network(signals_of(crop)))["loss"]
-    return functional.cross_entropy(phase.network(batch.signal), batch.label)
+def stages_of(module: BearingModule, epochs: int) -> Iterator[Stage]:
+    network = module.network
+
+    def reconstruction(trained: range, batch: Batch) -> torch.Tensor:
+        inputs = network.model.inputs(network.scaling(batch.signal))
+        return network.model.stack.losses(inputs, trained).objective
+
+    def detection(batch: Batch) -> torch.Tensor:
+        crop = batch.with_signal(batch.signal[..., : network.crop])
+        return network.losses(network(signals_of(crop)))["loss"]
+
+    def classification(batch: Batch) -> torch.Tensor:
+        return functional.cross_entropy(network(batch.signal), batch.label)
+
+    if isinstance(module, AutoencoderClassifier) and module.pretrain_epochs:
+        layers = module.autoencoder.stack.layers
+        every = range(len(layers))
+        for trained in [range(k, k + 1) for k in every] if module.layerwise else [every]:
+            parameters = [p for index in trained for p in layers[index].parameters()]
+            loss = partial(reconstruction, trained)
+            yield Stage(parameters, loss, "unlabelled", module.pretrain_epochs)
+    if isinstance(module, DetectionModule):
+        yield Stage(network.parameters(), detection, "unlabelled", epochs)
+    else:
+        yield Stage(network.parameters(), classification, "labelled", epochs)
 
 
-def loop_for(phase: Phase, device: str) -> Callable[[list[Batch], bool], float]:
-    optimizer = torch.optim.Adam(phase.train().parameters())
+def loop_for(stage: Stage, device: str) -> Callable[[list[Batch], bool], float]:
+    optimizer = torch.optim.Adam(stage.parameters)
 
     def loop(batches: list[Batch], bf16: bool) -> float:
         started = time.perf_counter()
         for batch in batches:
             with torch.autocast(device, torch.bfloat16, enabled=bf16):
-                loss = loss_of(phase, batch)
+                loss = stage.loss(batch)
             optimizer.zero_grad()
             loss.backward()
             optimizer.step()
@@ -68,22 +94,18 @@ def loop_for(phase: Phase, device: str) -> Callable[[list[Batch], bool], float]:
 def seconds_for(folder: Path) -> float:
     run = read_run(folder)
     prepared, device = prepare(parse_settings(run.config)), run.result["device"]
-    windows, name = fold_jobs(prepared)[0].windows, prepared.settings.model.name
-    module, seconds = build_module(prepared.settings, windows), 0.0
-    module.to(memory_format=torch.contiguous_format)
-    if name in NETWORKS:
+    job, settings, seconds = fold_jobs(prepared)[0], prepared.settings, 0.0
+    module = job.unfitted.to(memory_format=torch.contiguous_format)
+    if settings.model.name in NETWORKS:
         count = module.parameter_count()
-        module.network = NETWORKS[name](len(windows.catalog.classes))
+        module.network = NETWORKS[settings.model.name](len(job.data.classes))
         assert module.parameter_count() == count
-    for phase in module.to(device).phases():
-        if not isinstance(phase, Measuring):
-            windows.feed = phase.feed
-            loop, loader = loop_for(phase, device), windows.train_dataloader()
-            batches = [batch for together in loader for batch in together.split(loader.size)]
-            batches = [Batch(*(p if p is None else p.to(device) for p in own)) for own in batches]
-            few = batches[: 1 if device == "cpu" else 10]
-            trials = {on: min(loop(few, on) for _ in range(3)) for on in {False, has_bf16(device)}}
-            seconds += loop(batches * phase.epochs, min(trials, key=trials.get))
+    for stage in stages_of(module.to(device).train(), settings.trainer.max_epochs):
+        loop = loop_for(stage, device)
+        batches = [batch.to(device) for batch in job.data.train_dataloader(stage.mode)]
+        few = batches[: 1 if device == "cpu" else 10]
+        trials = {on: min(loop(few, on) for _ in range(3)) for on in {False, has_bf16(device)}}
+        seconds += loop(batches * stage.epochs, min(trials, key=trials.get))
     return seconds
 
 

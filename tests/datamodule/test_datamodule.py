@@ -7,6 +7,7 @@ from spallbench.datamodule.windows import WindowDataModule
 from spallbench.splits.at_random import RandomSplit
 from spallbench.splits.by_time import TimeSplit
 from spallbench.splits.spans import WindowSpec, in_samples
+from spallbench.tasks.task import task_of
 from support import catalog_for, counting_catalog, settings_for, windows_for
 
 COUNTING = counting_catalog([9000, 30_000, 7000])
@@ -16,7 +17,7 @@ def windows_of(catalog, *overrides, splitter=TimeSplit):
     settings = settings_for("model.window=100", *overrides)
     spec = WindowSpec(settings.model.window, settings.data.step)
     spans = splitter(0.7, 0.15).split(catalog, spec, settings.seed)
-    return WindowDataModule(catalog, spans, settings), in_samples(spans, catalog)
+    return task_of(settings).datamodule(settings, catalog, spans), in_samples(spans, catalog)
 
 
 def signals(batches):
@@ -46,7 +47,14 @@ def test_every_test_window_comes_once_without_its_label(batch_size):
     batches = list(windows_of(COUNTING, f"data.batch_size={batch_size}")[0].predict_dataloader())
     expected = [*range(6300, 9000, 100), *range(30_000, 39_000, 100), *range(43_900, 46_000, 100)]
     assert signals(batches)[:, 0, 0].tolist() == expected
-    assert all(batch.label is None and len(batch.signal) > 1 for batch in batches)
+    assert all(batch.label is None for batch in batches)
+
+
+def test_batch_norm_never_measures_a_lone_window():
+    windows, _ = windows_of(COUNTING, "data.batch_size=137", "data.windows_per_class=69")
+    assert windows.counts()["train"].sum() == windows.counts()["test"].sum() == 138
+    for loader in (windows.train_dataloader(), windows.shuffled_test_loader()):
+        assert [len(batch.signal) for batch in loader] == [137]
 
 
 def test_training_is_balanced_labelled_and_new_in_each_epoch():
@@ -68,7 +76,7 @@ def test_a_step_gives_a_fixed_grid():
 
 def test_batches_carry_each_channels_kinematics():
     windows, _ = windows_of(catalog_for("data.channels=[DE,FE]", "data.select.rpm=1800"))
-    batch = next(next(iter(windows.val_dataloader())).split(64))
+    batch = next(iter(windows.val_dataloader()))
     assert batch.signal.shape == (64, 2, 100)
     assert (batch.shaft_hz == 30).all()
     np.testing.assert_allclose(batch.orders[:, :, 1], [[3.5848, 3.0530]] * 64)
@@ -122,5 +130,6 @@ def test_windows_cut_on_a_device_equal_those_cut_on_the_host(device, monkeypatch
     expected = [*windows.train_dataloader(), *windows.val_dataloader()]
     windows.keep_on(torch.device(device))
     actual = [*windows.train_dataloader(), *windows.val_dataloader()]
-    assert windows.train_dataloader().windows.row.device.type == device
+    assert windows.train_dataloader().dataset.windows.row.device.type == device
+    actual, expected = ([vars(batch) for batch in own] for own in (actual, expected))
     torch.testing.assert_close(actual, expected, rtol=0, atol=0, check_device=False, equal_nan=True)

@@ -4,10 +4,10 @@ import numpy as np
 import polars as pl
 import pytest
 
-from spallbench.datamodule.windows import WindowDataModule
 from spallbench.errors import InputError
 from spallbench.splits.by_time import TimeSplit
 from spallbench.splits.spans import WindowSpec
+from spallbench.tasks.task import task_of
 from support import counting_catalog, settings_for, windows_for
 
 CATALOG = counting_catalog([40_000, 20_000, 40_000, 20_000])
@@ -15,17 +15,15 @@ CATALOG = counting_catalog([40_000, 20_000, 40_000, 20_000])
 
 def module(*overrides, catalog=CATALOG):
     settings = settings_for("model.window=100", *overrides)
-    return WindowDataModule(
-        catalog, TimeSplit(0.7, 0.15).split(catalog, WindowSpec(100), 0), settings
-    )
+    spans = TimeSplit(0.7, 0.15).split(catalog, WindowSpec(100), 0)
+    return task_of(settings).datamodule(settings, catalog, spans)
 
 
-def samples_shown(windows, feed, epochs=5):
-    windows.feed = feed
+def samples_shown(windows, mode, epochs=5):
     return {
         int(sample)
         for epoch in range(epochs)
-        for row, first in zip(*windows.training_windows(epoch), strict=True)
+        for row, first in zip(*windows.training_windows(epoch, mode), strict=True)
         for sample in CATALOG.recordings["offset"][int(row)] + first + np.arange(100)
     }
 
@@ -37,7 +35,7 @@ def test_hidden_labels_stay_hidden_in_every_epoch_and_pre_training_still_sees_th
     labelled, unlabelled = samples_shown(few, "labelled"), samples_shown(few, "unlabelled")
     assert len(labelled) == 100 * few.counts()["train"].sum()
     assert len(unlabelled) > 15 * len(labelled)
-    assert all(batch.label is None for batch in few.train_dataloader())
+    assert all(batch.label is None for batch in few.train_dataloader("unlabelled"))
     held_out = np.concatenate(
         [b.signal.ravel() for b in (*whole.val_dataloader(), *few.predict_dataloader())]
     )
@@ -60,14 +58,14 @@ def test_imbalance_favours_the_healthy_class_and_rebalancing_adds_no_window(meth
     task = ["data.classes=[inner,outer,healthy,ball]", "data.windows_per_class=256"]
     windows = windows_for(*task, "data.imbalance=8", f"data.rebalance={method}")
     assert windows.counts()["train"].tolist() == [32, 32, 256, 32]
-    assert windows.epoch_counts().tolist() == expected
+    assert windows.summary().class_counts == expected
     seen = {
         pair for epoch in range(4) for pair in zip(*windows.training_windows(epoch), strict=True)
     }
     assert sum(windows.catalog.recordings["label"][int(row)] == "ball" for row, _ in seen) == 32
     assert windows.counts()["test"].tolist() == [27] * 4
-    windows.feed = "unlabelled"
-    assert np.bincount(windows.labels(windows.training_windows(0))).tolist() == [64, 64, 512, 64]
+    unlabelled = windows.training_windows(0, "unlabelled")
+    assert np.bincount(windows.labels(unlabelled)).tolist() == [64, 64, 512, 64]
 
 
 @pytest.mark.parametrize("scarcity", ["data.label_fraction=0.05", "data.imbalance=10"])

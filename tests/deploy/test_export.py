@@ -75,7 +75,7 @@ def run_export(monkeypatch, capsys, tmp_path):
 )
 def test_a_classifiers_bundle_gives_the_probabilities_of_its_run(job, tmp_path, monkeypatch, task):
     monkeypatch.setattr(
-        "spallbench.tasks.classification.autoencoding.Autoencoding.figures", lambda *_: {}
+        "spallbench.tasks.classification.autoencoding.AutoencoderClassifier.figures", lambda *_: {}
     )
     task = [*task, EXACT, "data.select.specimen=3"]
     run, windows = job(*task), windows_for(*task)
@@ -89,7 +89,7 @@ def test_a_classifiers_bundle_gives_the_probabilities_of_its_run(job, tmp_path, 
 
 @pytest.mark.parametrize("task", [["model=envelope"], ["model=ae_detector", "model.bands=32"]])
 def test_a_detectors_bundle_scores_and_flags_snapshots_as_its_run(job, tmp_path, monkeypatch, task):
-    monkeypatch.setattr("spallbench.runs.detector_fold.DetectorFold._figures", lambda *_: {})
+    monkeypatch.setattr("spallbench.tasks.detection.judging._figures", lambda *_: {})
     run, snapshots = job(*task, *SHORT_LIFE), recordings(*SHORT_LIFE)
     path = saved(export(open_fold(run, None, "")).bundle, tmp_path)
     verdicts = set()

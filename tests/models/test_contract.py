@@ -5,7 +5,7 @@ import re
 import pytest
 import torch
 
-from spallbench.runs.families import build_module
+from spallbench.runs.modules import build_module
 from support import REPOSITORY, SHORT_LIFE, predictions, reused, settings_for, windows_for
 
 MODELS = sorted(path.stem for path in (REPOSITORY / "conf" / "model").glob("*.yaml"))
@@ -28,9 +28,9 @@ def small_task(model):
 @pytest.fixture(autouse=True)
 def no_figures(monkeypatch):
     """They have their own tests, and take longer than these fits."""
-    monkeypatch.setattr("spallbench.runs.detector_fold.DetectorFold._figures", lambda *_: {})
+    monkeypatch.setattr("spallbench.tasks.detection.judging._figures", lambda *_: {})
     monkeypatch.setattr(
-        "spallbench.tasks.classification.autoencoding.Autoencoding.figures", lambda *_: {}
+        "spallbench.tasks.classification.autoencoding.AutoencoderClassifier.figures", lambda *_: {}
     )
 
 

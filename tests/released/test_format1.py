@@ -11,7 +11,7 @@ from scipy.io import wavfile
 
 import spallbench
 from spallbench.deploy.bundles.predictor import Predictor
-from spallbench.runs.folder import read_run
+from spallbench.store.folder import read_run
 from support import TINY, command
 
 STORED = Path(__file__).parent / "format1"

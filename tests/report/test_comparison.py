@@ -1,7 +1,7 @@
 from made_up_runs import run
 from spallbench.report.comparison import compare
-from spallbench.report.scores import METRICS
 from spallbench.report.terminal import print_comparison
+from spallbench.tasks.classification.metrics import METRICS
 
 
 def sizes(comparison):
@@ -57,7 +57,7 @@ def test_the_table_gives_mean_spread_and_audit_and_keeps_names_as_text(capsys):
     runs = [run(name, f"seed={seed}", score=score) for seed, score in enumerate([0.7, 0.8, 0.9])]
     print_comparison([*runs, run(name, "split=random", leak=0.97)])
     text = capsys.readouterr().out
-    assert text.count("80.00 ±10.00") == len(METRICS["classification"])
+    assert text.count("80.00 ±10.00") == len(METRICS)
     for part in ("[red]:x:", "(simulated)", "same bearings in training and test", "97% of test"):
         assert part in text
 

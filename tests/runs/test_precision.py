@@ -11,11 +11,11 @@ from spallbench.models.networks.alexnet import AlexNet
 from spallbench.models.networks.cnn1d import Cnn1d
 from spallbench.models.networks.cnn_lstm import CnnLstm
 from spallbench.models.networks.mfcnn_gru import MfcnnGru
-from spallbench.runs.families import build_module
 from spallbench.runs.hardware import Hardware
-from spallbench.runs.training import predict, train
+from spallbench.runs.modules import build_module
+from spallbench.runs.training import predict
 from spallbench.training.precision import true_precision
-from support import windows_for
+from support import fit, windows_for
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 
@@ -94,6 +94,6 @@ def test_a_job_in_bf16_runs_its_lstm_in_float32(task):
     for layer in module.modules():
         if isinstance(layer, nn.LSTM):
             layer.register_forward_hook(lambda _, __, outputs: seen.add(outputs[0].dtype))
-    train(module, windows, hardware, id)
+    fit(module, windows, *hardware)
     predict(module, hardware, windows.predict_dataloader())
     assert seen == {torch.float32}

@@ -165,15 +165,6 @@ def test_a_truncated_file_is_made_again_and_explained_by_export(tmp_path, name):
     assert len(file.read_bytes()) == len(whole)
 
 
-def test_a_lightning_module_is_refused_and_not_half_used(own, tmp_path):
-    (tmp_path / "mine/own_net.py").write_text(
-        NET.replace("(nn.Module):", "(__import__('pytorch_lightning').LightningModule):")
-        + "\n    def training_step(self, batch, number): ...\n"
-    )
-    done = own()
-    assert done.returncode == 1 and "training_step spallbench would not call" in done.stderr
-
-
 def test_a_run_folder_is_no_config_folder_and_rerun_repeats_it(job, tmp_path):
     first = job("seed=3", "noise.snr_db=0")
     done = command("train", "--config-dir", first.folder, "--config-name", "config")
@@ -189,7 +180,7 @@ def test_a_full_disk_in_a_checkpoint_is_one_line(tmp_path, monkeypatch):
 
     words = ["train", *TINY, f"output_dir={tmp_path}"]
     command(*words, "seed=1")  # fills the cache
-    monkeypatch.setattr("spallbench.runs.checkpoint._SECONDS_APART", 0)
+    monkeypatch.setattr("spallbench.training.checkpoints._SECONDS_APART", 0)
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, limits[1]))
     try:

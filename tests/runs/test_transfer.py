@@ -4,8 +4,8 @@ import torch
 from scipy import special
 
 from spallbench.errors import Declined, InputError
-from spallbench.runs.families import build_module
 from spallbench.runs.job import run_job
+from spallbench.runs.modules import build_module
 from spallbench.store.finished import open_fold
 from spallbench.tasks.classification.distillation import distillation_loss
 from support import TINY, settings_for, windows_for
@@ -33,12 +33,12 @@ def test_fine_tuning_starts_where_the_earlier_run_ended(job, earlier):
 def test_with_other_classes_the_last_layer_keeps_the_rows_of_those_it_knows(earlier):
     windows = windows_for("data.classes=[outer,healthy]", f"transfer.start_from={earlier.folder}")
     own, theirs = (
-        build_module(windows.settings, windows).arrays(),
+        build_module(windows.settings, windows).state_arrays(),
         open_fold(earlier, 0, "").weights,
     )
     rows = [earlier.result["classes"].index(name) for name in ("outer", "healthy")]
-    assert np.array_equal(own["model.4.weight"], theirs["model.4.weight"][rows])
-    assert np.array_equal(own["model.1.weight"], theirs["model.1.weight"])
+    assert np.array_equal(own["model.head.weight"], theirs["model.head.weight"][rows])
+    assert np.array_equal(own["model.features.1.weight"], theirs["model.features.1.weight"])
 
 
 def test_a_student_learns_from_its_teacher_alone(job, earlier):

@@ -12,8 +12,8 @@ from wandb_files import read_offline_run
 
 CHOOSE = """
 import sys
-from spallbench.runs.wandb_mirror import WandbMirror
-print(WandbMirror("p", None, None, sys.argv[1]).choose_mode())
+from spallbench.training.wandb import WandbLogger
+print(WandbLogger("p", mode=sys.argv[1]).choose_mode())
 """
 LOGGED_IN = {"WANDB_API_KEY": "0" * 40}
 

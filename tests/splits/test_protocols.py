@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 
 from layouts import write_mfpt, write_noise
 from spallbench.building import build
-from spallbench.datamodule.windows import WindowDataModule
 from spallbench.errors import Declined, InputError
 from spallbench.runs.job import run_job
 from spallbench.splits.planning import plan_folds
 from spallbench.splits.spans import in_samples
+from spallbench.tasks.task import task_of
 from support import TINY, catalog_for, counting_catalog, settings_for
 
 CWRU = ["data.simulated=true", "data.simulation.seconds=1", "model.window=512"]
@@ -55,7 +55,7 @@ def test_no_protocol_but_random_ever_shares_a_sample(
         reject()
     for fold in planned:
         # A sample's value is its position, so the batches show what each role really gets.
-        windows = WindowDataModule(catalog, fold.spans, chosen)
+        windows = task_of(chosen).datamodule(chosen, catalog, fold.spans)
         loaders = windows.train_dataloader(), windows.val_dataloader(), windows.predict_dataloader()
         seen = torch.cat([torch.cat([b.signal for b in loader]).unique() for loader in loaders])
         assert len(seen) == len(seen.unique())
@@ -127,7 +127,7 @@ def test_what_the_data_cannot_support_is_declined_with_the_reason(overrides, mes
 def test_fixed_sizes_are_met_and_stratified(protocol):
     task = ["data=cwru4", *CWRU, f"split={protocol}", "split.train_size=42", "split.test_size=80"]
     chosen, catalog, folds = plan(*task)
-    windows = WindowDataModule(catalog, folds[0].spans, chosen)
+    windows = task_of(chosen).datamodule(chosen, catalog, folds[0].spans)
     counts = windows.counts()
     assert sorted(counts["train"]) == [10, 10, 11, 11]
     assert counts["test"].tolist() == [20] * 4 and counts["val"].sum() == 6
@@ -138,7 +138,10 @@ def test_fixed_sizes_are_met_and_stratified(protocol):
 def test_a_rare_class_gives_what_it_has_and_the_total_holds():
     task = ["model.window=100", "split.test_size=50"]
     chosen, catalog, (fold,) = plan(*task, catalog=counting_catalog([3000, 30_000]))
-    assert WindowDataModule(catalog, fold.spans, chosen).counts()["test"].tolist() == [9, 41]
+    assert task_of(chosen).datamodule(chosen, catalog, fold.spans).counts()["test"].tolist() == [
+        9,
+        41,
+    ]
 
 
 @pytest.mark.parametrize("protocol", ["time", "bearing"])

@@ -52,9 +52,9 @@ def sweep(folder, name, *words):
 def no_pictures(monkeypatch):
     """They have their own tests, and take longer than these fits."""
     monkeypatch.setattr("spallbench.report.drawing.picture_files", lambda *_: {})
-    monkeypatch.setattr("spallbench.runs.detector_fold.DetectorFold._figures", lambda *_: {})
+    monkeypatch.setattr("spallbench.tasks.detection.judging._figures", lambda *_: {})
     monkeypatch.setattr(
-        "spallbench.tasks.classification.autoencoding.Autoencoding.figures", lambda *_: {}
+        "spallbench.tasks.classification.autoencoding.AutoencoderClassifier.figures", lambda *_: {}
     )
 
 

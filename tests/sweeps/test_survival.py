@@ -11,7 +11,7 @@ import pytest
 
 from layouts import write_cwru, write_cwru_pair
 from spallbench.report.evidence import histories
-from spallbench.runs.checkpoint import Checkpoint
+from spallbench.training.checkpoints import ResumeCheckpoint
 from support import SHORT_LIFE, TINY, command, fit_folder, predictions
 
 GRID = [
@@ -28,7 +28,7 @@ GRID = [
 ]
 # As train.py, but with a checkpoint after each of these short epochs.
 EAGER = (
-    "import spallbench.runs.checkpoint as c, spallbench.cli.train as t; "
+    "import spallbench.training.checkpoints as c, spallbench.cli.train as t; "
     "c._SECONDS_APART = 0; t.main()"
 )
 
@@ -67,8 +67,8 @@ def test_a_sweep_killed_at_several_points_ends_with_the_table_of_an_unbroken_one
 ):
     logs = []
     for pattern, count in [
-        (".drafts/*-0/phase0.pt", 1),  # in the first fit
-        (".drafts/*-1/phase0.pt", 1),  # in its second fold
+        (".drafts/*-0/last.ckpt", 1),  # in the first fit
+        (".drafts/*-1/last.ckpt", 1),  # in its second fold
         ("runs/*/result.json", 1),  # between jobs
         ("runs/*/result.json", 4),  # in the report
     ]:
@@ -83,7 +83,7 @@ def test_a_sweep_killed_at_several_points_ends_with_the_table_of_an_unbroken_one
     assert "Reusing the fit" in logs[2] and "jobs are finished already" in logs[3]
     done = command("train", *GRID, f"output_dir={tmp_path}")
     assert done.returncode == 0 and "Job " not in done.stderr
-    assert table_in(tmp_path) == table_in(unbroken) and not [*tmp_path.rglob("*.pt")]
+    assert table_in(tmp_path) == table_in(unbroken) and not [*tmp_path.rglob("*.ckpt")]
 
 
 def test_two_sweeps_at_once_share_their_fits_and_both_finish(unbroken, tmp_path):
@@ -137,24 +137,27 @@ class Break(Exception):
             2,
         ),
         (["model=cnn1d", "model.filters=[4,4,4]"], 2),
-        (["model=sdae", "model.pretrain_epochs=3"], 4),  # in the second layer's pre-training
-        (["model=vae", "model.pretrain_epochs=2", "model.joint_weight=1"], 2),  # between phases
-        (["model=ensemble_ae"], 50),  # after a whole member
+        (["model=sdae", "model.pretrain_epochs=3"], 2),
+        (
+            ["model=vae", "model.pretrain_epochs=2", "model.joint_weight=1"],
+            1,
+        ),  # just after pre-training
+        (["model=ensemble_ae"], 2),
         (["model=anomaly_transformer", *SHORT_LIFE], 2),
     ],
 )
 def test_a_resumed_fit_ends_on_the_same_weights(job, tmp_path, monkeypatch, task, saves):
     task = [*task, "trainer.max_epochs=4", "data.windows_per_class=16"]
-    monkeypatch.setattr("spallbench.runs.checkpoint._SECONDS_APART", 0)
-    saved, save = [], Checkpoint._save
+    monkeypatch.setattr("spallbench.training.checkpoints._SECONDS_APART", 0)
+    saved, save = [], ResumeCheckpoint._save_checkpoint
 
-    def save_or_break(checkpoint, epochs, optimizers):
-        save(checkpoint, epochs, optimizers)
-        saved.append((checkpoint.file.name, epochs))
+    def save_or_break(checkpoint, trainer, file):
+        save(checkpoint, trainer, file)
+        saved.append(trainer.current_epoch)
         if len(saved) == saves:
             raise Break
 
-    monkeypatch.setattr(Checkpoint, "_save", save_or_break)
+    monkeypatch.setattr(ResumeCheckpoint, "_save_checkpoint", save_or_break)
     with pytest.raises(Break):
         job(*task)
     resumed = job(*task)

@@ -7,10 +7,8 @@ from matplotlib.image import imread
 from sklearn.metrics import balanced_accuracy_score
 
 from spallbench.errors import InputError
-from spallbench.runs.families import build_module
-from spallbench.runs.hardware import Hardware
-from spallbench.runs.training import train
-from support import fit_folder, windows_for
+from spallbench.runs.modules import build_module
+from support import fit, fit_folder, windows_for
 
 SMALL = ["model=sdae", "model.sizes=[16,8,4]", "model.pretrain_epochs=2"]
 
@@ -25,11 +23,11 @@ def changed_by_each_phase(*overrides):
         moved = set()
         for name, value in module.network.model.named_parameters():
             if not torch.equal(value, before[name]):
-                moved.add("head" if "head" in name else ".".join(name.split(".")[1:3]))
+                moved.add("head" if "head" in name else ".".join(name.split(".")[2:4]))
             before[name] = value.clone()
         changes.append(moved)
 
-    train(module, windows, Hardware("cpu", "32-true"), compare)
+    fit(module, windows, on_row=compare)
     return changes
 
 
@@ -69,7 +67,7 @@ def test_an_ensemble_weighs_its_members_by_their_validation_scores():
     short = [f"model.members.{name}.pretrain_epochs=0" for name in ("dae", "sae", "contractive_ae")]
     windows = windows_for("model=ensemble_ae", "trainer.max_epochs=1", *short)
     module = build_module(windows.settings, windows)
-    fit = train(module, windows, Hardware("cpu", "32-true"), lambda row: None)
+    facts = fit(module, windows).facts
     (batch,) = windows.val_dataloader()
     with torch.no_grad():
         votes = [m(batch.signal).softmax(dim=1) for m in module.network.eval().members.values()]
@@ -78,7 +76,7 @@ def test_an_ensemble_weighs_its_members_by_their_validation_scores():
     assert len(set(scores)) > 1
     np.testing.assert_allclose(ours, np.average(votes, axis=0, weights=scores), rtol=1e-4)
     expected = balanced_accuracy_score(batch.label, ours.argmax(dim=1))
-    assert fit.facts["val_balanced_accuracy"] == pytest.approx(expected)
+    assert facts["val_balanced_accuracy"] == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(

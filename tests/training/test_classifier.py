@@ -6,19 +6,17 @@ from sklearn.utils.class_weight import compute_class_weight
 from torch import nn
 
 from spallbench.errors import Declined, InputError
-from spallbench.modules.schedule import WarmupPlateau
 from spallbench.report.terminal import one_line
-from spallbench.runs.families import build_module
-from spallbench.runs.hardware import Hardware
-from spallbench.runs.training import train
+from spallbench.runs.modules import build_module
 from spallbench.training.batch_norm import remeasure_batch_norm
-from support import fit_folder, predictions, reused, windows_for
+from spallbench.training.optimization import WarmupPlateau
+from support import fit, fit_folder, predictions, reused, windows_for
 
 
 def fitted(*overrides):
     windows = windows_for(*overrides)
     module = build_module(windows.settings, windows)
-    return module, windows, train(module, windows, Hardware("cpu", "32-true"), lambda row: None)
+    return module, windows, fit(module, windows)
 
 
 def test_the_fit_ends_on_its_best_validation_epoch():
@@ -26,7 +24,8 @@ def test_the_fit_ends_on_its_best_validation_epoch():
     module, windows, fit = fitted(
         "trainer.max_epochs=12", "trainer.learning_rate=0.05", "noise.train_snr_db=-30"
     )
-    best = max(fit.history, key=lambda row: (row["val/balanced_accuracy"], -row["val/loss"]))
+    # Rounded, since equal means of other recalls can differ in their last bit.
+    best = max(fit.history, key=lambda r: (round(r["val/balanced_accuracy"], 12), -r["val/loss"]))
     assert fit.facts["best_epoch"] == best["epoch"] < 12
     (batch,) = windows.val_dataloader()
     scores = module.network.eval()(batch.signal).detach().double().softmax(dim=1)
@@ -47,12 +46,15 @@ def test_the_plateau_schedule_matches_pytorchs():
     reference = torch.optim.lr_scheduler.ReduceLROnPlateau(
         optimizer, factor=0.5, patience=4, threshold=0
     )
-    schedule = WarmupPlateau(1e-3, warmup_epochs=0, plateau_epochs=5, plateau_factor=0.5)
-    for epoch, loss in enumerate(np.random.default_rng(0).random(40)):
+    ours = torch.optim.SGD([torch.zeros(1)], lr=1e-3)
+    schedule = WarmupPlateau(ours, 1, 40, warmup=0, plateau_epochs=5, plateau_factor=0.5)
+    for loss in np.random.default_rng(0).random(40):
         reference.step(loss)
-        schedule.end_epoch(epoch, loss)
-        assert schedule.rate(epoch + 1) == optimizer.param_groups[0]["lr"]
-    assert schedule.rate(40) < 1e-4
+        ours.step()
+        schedule.step()
+        schedule.end_epoch(loss)
+        assert ours.param_groups[0]["lr"] == optimizer.param_groups[0]["lr"]
+    assert ours.param_groups[0]["lr"] < 1e-4
 
 
 def test_class_weights_equal_scikit_learns_on_an_unbalanced_grid():
@@ -63,7 +65,7 @@ def test_class_weights_equal_scikit_learns_on_an_unbalanced_grid():
     assert expected[0] == pytest.approx(2.5)
     np.testing.assert_allclose(module.class_weights, expected, rtol=1e-6)
     unweighted, _, _ = fitted(*task, "trainer.class_weights=false")
-    assert not torch.equal(unweighted.network.model[-1].bias, module.network.model[-1].bias)
+    assert not torch.equal(unweighted.network.model.head.bias, module.network.model.head.bias)
 
 
 def test_batch_norm_is_remeasured_without_dropout():
@@ -88,7 +90,7 @@ def test_adabn_reuses_the_fit_adapts_to_all_test_classes_and_says_so(job):
     # With one batch, AdaBN is the network in training mode on the test set.
     windows = windows_for(*noisy)
     module = build_module(windows.settings, windows)
-    module.restore(dict(np.load(fit_folder(plain) / "weights.npz")))
+    module.load_arrays(dict(np.load(fit_folder(plain) / "weights.npz")))
     (batch,) = windows.predict_dataloader()
     expected = module.network.train()(batch.signal).softmax(dim=1).detach()
     np.testing.assert_allclose(predictions(adapted)["scores"].to_list(), expected, atol=0.005)

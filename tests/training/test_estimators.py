@@ -18,8 +18,8 @@ from spallbench.models.features import MatrixScaler, SymplecticTransform
 from spallbench.models.matrix_machines import IDSMM
 from spallbench.report.terminal import one_line
 from spallbench.runs.job import run_job
-from spallbench.tasks.classification.estimator import class_probabilities
 from spallbench.tasks.classification.estimator_state import from_arrays, to_arrays
+from spallbench.tasks.classification.pipeline import class_probabilities
 from support import fit_folder, predictions, settings_for, train_py, windows_for
 
 X = np.random.default_rng(0).standard_normal((90, 4))

@@ -92,7 +92,7 @@ def as_records(table: Table) -> tuple[list[str], list[list[str | float | None]]]
     for heading, cells in zip(table.headings, zip(*table.rows, strict=True), strict=True):
         if any(isinstance(cell, Score) for cell in cells):
             absent = (None, None, 0)
-            parts = zip(*(c if isinstance(c, Score) else absent for c in cells), strict=True)
+            parts = zip(*(c[:3] if isinstance(c, Score) else absent for c in cells), strict=True)
             kept = 2 if "n" in table.numbers else 3
             headings += [heading, f"{heading} sd", f"{heading} n"][:kept]
             columns += list(parts)[:kept]

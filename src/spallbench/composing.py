@@ -13,6 +13,7 @@ from hydra import compose, initialize_config_module
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
 from hydra.conf import RuntimeConf
 from hydra.core.config_loader import ConfigLoader
+from hydra.core.config_search_path import SearchPathQuery
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import MissingConfigException
@@ -35,7 +36,8 @@ def own_hydra(config_dirs: Sequence[str | Path] = ()) -> Iterator[ConfigLoader]:
             for folder in (Path(folder).expanduser().resolve() for folder in config_dirs):
                 if not folder.is_dir():
                     raise InputError(f"--config-dir {folder} is not a folder. Check the path.")
-                loader.get_search_path().append("command-line", f"file://{folder}")
+                last = SearchPathQuery(provider="schema")
+                loader.get_search_path().prepend("command-line", f"file://{folder}", last)
             loader.repository.initialize_sources(loader.get_search_path())
             yield loader
     finally:

@@ -147,12 +147,17 @@ def _test_windows(finished: Any, per_class: int) -> tuple[Any, np.ndarray]:
         raise InputError(f"per_class must be 1 or more, not {per_class}.")
     prepared, fold = prepare_again(finished)
     data = task_of(finished.settings).datamodule(prepared.settings, prepared.catalog, fold.spans)
-    rows = data.catalog.recordings[data.test.row].select("condition", "label").with_row_index("n")
-    spread = rows.group_by("condition", maintain_order=True).agg(pl.col("label").n_unique())
-    condition = spread["condition"][spread["label"].arg_max() or 0]
+    rows = (
+        data.catalog.recordings[data.test.row]
+        .select("condition", "class_index")
+        .with_row_index("n")
+    )
+    spread = rows.group_by("condition", maintain_order=True).agg(pl.col("class_index").n_unique())
+    condition = spread["condition"][spread["class_index"].arg_max() or 0]
+    same = rows.filter(pl.col("condition").eq_missing(condition))
     chosen = [
         own["n"].gather(np.unique(np.linspace(0, own.height - 1, per_class, dtype=int)))
-        for own in rows.filter(pl.col("condition").eq_missing(condition)).partition_by("label")
+        for own in same.sort("class_index", "n").partition_by("class_index")
     ]
     numbers = pl.concat(chosen).to_numpy()
     return data.batch_of("test", numbers), data.labels(data.test)[numbers]

@@ -69,7 +69,7 @@ def window_loader(dataset: WindowDataset, batch_size: int, training: bool = Fals
     """A loader of `Batch`es. One for `training` moves on to new windows in each epoch."""
     return DataLoader(
         dataset,
-        batch_size,
+        batch_size=batch_size,
         sampler=EpochSampler(len(dataset)) if training else None,
         collate_fn=_whole_batch,
         # BatchNorm cannot train on one window.

@@ -50,6 +50,7 @@ def prior_width(raw: torch.Tensor) -> torch.Tensor:
 
     The original's code has this bound, and its paper does not.
     """
+    raw = raw.to(torch.promote_types(raw.dtype, torch.float32))  # in bf16 the least would be 0
     return 3 ** (torch.sigmoid(5 * raw) + 1e-5) - 1
 
 

@@ -103,11 +103,12 @@ class ClassificationModule(BearingModule):
         return self.logits(self.as_batch(batch)).cpu().double().softmax(dim=1)
 
     def on_train_epoch_end(self) -> None:
+        # First, since it gathers the logged losses. Under DDP, a progress bar has begun that.
+        super().on_train_epoch_end()
         if self.train_scores.update_called:
             scores = self.train_scores.take(self.class_weights)
             del scores["loss"]  # training_step has logged the one that it minimises
             self._log_scores("train", scores)
-        super().on_train_epoch_end()
 
     def on_validation_epoch_end(self) -> None:
         if self.val_scores.update_called:

@@ -54,7 +54,7 @@ class DetectionModule(BearingModule):
             )
         self.network, self.trained, self.scoring = built, trained, scoring or {}
         self.measured = False
-        self.test_scores, self.test_labels = CatMetric(), CatMetric()
+        self.test_scores, self.test_labels = CatMetric("disable"), CatMetric("disable")
 
     @property
     def takes_steps(self) -> bool:

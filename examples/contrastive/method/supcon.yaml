@@ -1,0 +1,3 @@
+_target_: supcon.SupervisedContrastive
+weight: 0.5
+temperature: 0.1

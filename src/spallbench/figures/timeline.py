@@ -47,7 +47,8 @@ def timeline_chart(folds: Sequence[tuple[Mapping[str, Any], pl.DataFrame]], sett
         placed = _along_time(rows) if record["recordings"] is None else _by_recording(rows)
         values.append({"fold": number, **_columns(_thinned(placed.rows))})
         mine = [{"filter": f"datum.fold == {number}"}, {"flatten": list(values[0])[1:]}]
-        panels += [panel | {"transform": mine} for panel in _panels(record, placed)]
+        for panel in _panels(record, placed):
+            panels.append(panel | {"transform": mine + panel.get("transform", [])})
     subtitle = [setting, "Dashed: the threshold. Upright: the first alarm"]
     if any(rows.height > _MOST_POINTS for _, rows in folds):
         subtitle.append("Of neighbouring scores, only the lowest and the highest are drawn")
@@ -115,9 +116,9 @@ def _panels(record: Mapping[str, Any], placed: _Placed) -> list[Spec]:
     heading = ", ".join(filter(None, [record["group"], f"threshold {threshold:.4g}", alarm]))
     names, colours = map(list, zip(*_STATES.values(), _UNKNOWN, strict=True))
 
-    def panel(x_axis: Spec, y_axis: Spec, y_scale: Spec) -> Spec:
+    def panel(x_axis: Spec, y_axis: Spec, y_scale: Spec, field: str = "score") -> Spec:
         x = {"field": "x", "type": "quantitative", "axis": x_axis}
-        y = {"field": "score", "type": "quantitative", "axis": y_axis, "scale": y_scale}
+        y = {"field": field, "type": "quantitative", "axis": y_axis, "scale": y_scale}
         place = {"x": x | {"scale": {"nice": False, "zero": False}}, "y": y}
         state = {"field": "state", "title": None, "scale": {"domain": names, "range": colours}}
         layers = [
@@ -135,9 +136,12 @@ def _panels(record: Mapping[str, Any], placed: _Placed) -> list[Spec]:
     ticks, whole = _whole_range(float(rows["score"].to_numpy().max()), abs(threshold))
     unlabelled = placed.axis | {"title": None, "labels": False}
     title = {"text": heading, "fontSize": 12, "offset": 6, "frame": "group"}
+    # The renderer aborts the whole process on a line that ends very far outside its panel.
+    bounded = f"clamp(datum.score, {usual - 100 * gap}, {threshold + 100 * gap})"
     return [
         panel(unlabelled, {"title": "score", **ticks}, whole) | {"title": title},
-        panel(placed.axis, {"title": "score, near the threshold"}, near),
+        panel(placed.axis, {"title": "score, near the threshold"}, near, "bounded")
+        | {"transform": [{"calculate": bounded, "as": "bounded"}]},
     ]
 
 

@@ -70,10 +70,7 @@ def _tune(
 
     settings = compose_settings(fixed).with_absolute_paths()
     if not (task := task_of(settings)).monitor:
-        raise InputError(
-            f"In {task.name}, the validation windows give no score, so nothing can tune "
-            f"model={settings.model.name}."
-        )
+        raise InputError(f"{task.why_no_monitor}, so nothing can tune it.")
     space = space_for(settings, ranges, fixed)
     show_notes()
     folds = [fold.number for fold in prepare(settings).folds]

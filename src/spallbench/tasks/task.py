@@ -85,6 +85,7 @@ class Task(ABC):
     metrics: ClassVar[Sequence[Metric]]  # the first ranks the models
     # The logged value that chooses the best epoch, and "min" or "max". None keeps the last.
     monitor: ClassVar[tuple[str, str] | None] = None
+    why_no_monitor: ClassVar[str] = "This model's task has no validation score"  # for messages
     sampling_mode: ClassVar["SamplingMode"] = "labelled"
     tables: ClassVar[Sequence[str]] = ("predictions",)  # that a whole run folder has
     validation_role: ClassVar[str] = "validation"  # what messages call it

@@ -35,6 +35,7 @@ class Detection(Task):
 
     name = "detection"
     metrics = METRICS
+    why_no_monitor = "A detector's validation windows hold no fault"
     sampling_mode = "unlabelled"
     tables = ("predictions", "timeline")
     validation_role = "calibration"

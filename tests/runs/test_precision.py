@@ -44,6 +44,8 @@ def test_tf32_is_turned_off_for_cuda_alone():
     with true_precision(nn.Identity(), "cuda"):
         assert precisions() == {"ieee"}
         assert torch.get_float32_matmul_precision() == "highest"  # which Lightning reads
+    assert precisions() == {"tf32"}
+    assert torch.get_float32_matmul_precision() == "high" and torch.backends.cudnn.allow_tf32
 
 
 def test_recurrent_layers_take_each_form_of_input_in_float32_and_are_left_as_they_were():

@@ -62,7 +62,8 @@ def evaluate_other(
 ) -> Evaluation:
     """On the data of `settings`, or on the `given` ones, at the model's rate and window."""
     module = restored_module(finished)
-    data = settings.data.model_copy(update={"resample_to": module.summary.fs})
+    fs = float(module.summary.fs)
+    data = settings.data.model_copy(update={"resample_to": int(fs) if fs.is_integer() else fs})
     split = settings.split.model_copy(update={"test_data": None, "fold": None})
     settings = with_window(
         settings.model_copy(update={"data": data, "split": split}), module.summary.window

@@ -19,23 +19,36 @@ def true_precision(module: nn.Module, device: str) -> Iterator[None]:
     if device != "cuda":
         yield
         return
-    _turn_off_tf32()
     layers = [layer for layer in module.modules() if isinstance(layer, nn.RNNBase)]
     for layer in layers:
         layer.forward = partial(_without_autocast, layer.forward)
     try:
-        yield
+        with _without_tf32():
+            yield
     finally:
         for layer in layers:
             del layer.forward
 
 
-def _turn_off_tf32() -> None:
+@contextmanager
+def _without_tf32() -> Iterator[None]:
     # PyTorch has an older and a newer set of switches, and raises an error if they disagree.
+    backends: Any = torch.backends
+    cudnn = backends.cudnn
+    parts = backends.cuda.matmul, backends.mkldnn.matmul, cudnn.conv, cudnn.rnn
+    before = [part.fp32_precision for part in parts]
     torch.set_float32_matmul_precision("highest")
-    cudnn: Any = torch.backends.cudnn
     cudnn.allow_tf32 = False
     cudnn.conv.fp32_precision = cudnn.rnn.fp32_precision = "ieee"
+    try:
+        yield
+    finally:
+        on_gpu, on_cpu, convolutions, _ = before
+        if on_gpu == "tf32":
+            torch.set_float32_matmul_precision("medium" if on_cpu == "bf16" else "high")
+        cudnn.allow_tf32 = convolutions == "tf32"
+        for part, precision in zip(parts, before, strict=True):
+            part.fp32_precision = precision
 
 
 def _without_autocast(forward: Callable[..., Any], *inputs: Any, **named: Any) -> Any:

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from spallbench.datamodule.windows import WindowDataModule
+from spallbench.datasets.catalog import Catalog
 from spallbench.deploy.bundles.manifest import Alarm, Channel, Manifest
 from spallbench.deploy.exporting.conversion import Portable
 from spallbench.deploy.exporting.profile import Profile, profile_of
@@ -23,14 +24,11 @@ def describe(finished: FinishedFold, windows: WindowDataModule, form: Portable) 
     signals = catalog.signals[(rows[:, None] * count + np.arange(count)).ravel()]
     shaft_hz = signals["shaft_hz"].to_numpy().reshape(-1, count)
     one_speed = np.ptp(shaft_hz[:, 0]) == 0
-    is_detector = isinstance(model, DetectorSettings)
     return Manifest(
-        task="detection" if is_detector else "classes",
+        **_decision(finished, catalog),
         model=model.name,
         trained_on=settings.data.name,
         simulated=settings.data.simulated,
-        classes=[] if is_detector else catalog.classes,
-        faults=[] if is_detector else [_parts(catalog.signals, name) for name in catalog.classes],
         fs=fs,
         window=windows.window,
         revolutions=windows.window / fs * shaft_hz.min() if form.input.kind == "orders" else None,
@@ -48,7 +46,6 @@ def describe(finished: FinishedFold, windows: WindowDataModule, form: Portable) 
         scaling=model.scaling if isinstance(model, EstimatorSettings) else "none",
         input=form.input,
         head=form.head,
-        alarm=_alarm(finished, catalog.run_to_failure),
         origin=_origin(finished),
     )
 
@@ -71,12 +68,15 @@ def _channel(signals: pl.DataFrame, speed_ratio: float, profile: Profile) -> Cha
     )
 
 
-def _alarm(finished: FinishedFold, run_to_failure: bool) -> Alarm | None:
+def _decision(finished: FinishedFold, catalog: Catalog) -> dict[str, Any]:
+    """A bundle decides by an alarm, or among classes."""
     model = finished.settings.model
-    if not isinstance(model, DetectorSettings):
-        return None
-    consecutive = None if run_to_failure else model.alarm.consecutive
-    return Alarm(threshold=finished.record["threshold"], consecutive=consecutive)
+    if isinstance(model, DetectorSettings):
+        consecutive = None if catalog.run_to_failure else model.alarm.consecutive
+        alarm = Alarm(threshold=finished.record["threshold"], consecutive=consecutive)
+        return {"task": "detection", "classes": [], "faults": [], "alarm": alarm}
+    faults = [_parts(catalog.signals, name) for name in catalog.classes]
+    return {"task": "classes", "classes": catalog.classes, "faults": faults}
 
 
 def _origin(finished: FinishedFold) -> dict[str, Any]:

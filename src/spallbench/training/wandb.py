@@ -97,7 +97,11 @@ class WandbLogger(loggers.WandbLogger):
             log.info("W&B: %s", self._run.url)
 
     def log_hyperparams(self, params: Any) -> None:
-        self.experiment.config.update(params, allow_val_change=True)
+        if self._run is None:  # so that the run never exists without its settings
+            self.about["config"] = params
+            self._start()
+        else:
+            self._run.config.update(params, allow_val_change=True)
 
     def log_metrics(self, metrics: Mapping[str, Any], step: int | None = None) -> None:
         """Curves go by the epoch, or by their own stage's axis. Each fold has its own."""

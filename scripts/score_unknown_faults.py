@@ -29,7 +29,7 @@ def measure(overrides: list[str], left_out: str) -> dict[str, tuple[float, float
     run = run_job(compose_settings([*overrides, f"data.classes={known}".replace(" ", "")]))
     bundle = export(open_fold(run, 0, "")).bundle
     labels, calibration = windows.labels(windows.test), bundle.manifest.calibration
-    test = observe(Predictor(bundle), windows.predict_dataloader(), labels)
+    test = observe(Predictor(bundle), windows.test_dataloader())
     assessed = assess(test.scores, test.points, calibration, bundle.arrays)
     unknown = ~np.isin(np.array(catalog.classes)[labels], known)
     doubts = {

@@ -81,7 +81,7 @@ def test_a_classifiers_bundle_gives_the_probabilities_of_its_run(job, tmp_path, 
     run, windows = job(*task), windows_for(*task)
     bundle, figures = export(open_fold(run, None, ""))
     predictor = Predictor.load(saved(bundle, tmp_path))
-    scores = observe(predictor, windows.predict_dataloader(), None).scores
+    scores = observe(predictor, windows.test_dataloader()).scores
     recorded = np.array(predictions(run)["scores"].to_list())
     assert special.softmax(scores, axis=1) == pytest.approx(recorded, abs=5e-3)
     assert figures[-1].agreement == 1

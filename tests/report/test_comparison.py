@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 from made_up_runs import run
 from spallbench.report.comparison import compare
 from spallbench.report.terminal import print_comparison
@@ -48,7 +50,7 @@ def test_runs_of_other_code_or_precision_are_not_pooled():
 
 def test_a_copy_of_a_run_counts_once_wherever_it_and_its_data_lie():
     first = run("data=cwru", "data.root=/a")
-    runs = [first, first._replace(folder=first.folder / "copy"), run("data=cwru", "data.root=/b")]
+    runs = [first, replace(first, folder=first.folder / "copy"), run("data=cwru", "data.root=/b")]
     assert sizes(compare([*runs, run("data=cwru", "data.root=/b", "seed=1")])) == {(): 2}
 
 

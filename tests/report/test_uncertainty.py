@@ -9,10 +9,11 @@ from spallbench.report.paired import paired_tests
 from spallbench.report.scores import summary
 from spallbench.report.tables import leaderboard
 from spallbench.report.uncertainty import Units, holm, interval, sign_flip_p, units_of, welch_p
+from spallbench.report.views import view_of
 
 
 def board_of(runs):
-    return Board("classification", compare(runs))
+    return Board(view_of(runs[0]), compare(runs))
 
 
 @pytest.mark.parametrize(

@@ -8,10 +8,11 @@ import torch
 from sklearn import metrics
 
 from layouts import write_cwru, write_cwru_pair
+from spallbench.digests import PACKAGE
 from spallbench.errors import InputError
 from spallbench.runs.job import run_job
 from spallbench.store.folder import read_run
-from support import REPOSITORY, fit_folder, predictions, reused, settings_for
+from support import fit_folder, predictions, reused, settings_for
 
 
 def test_the_run_folder_keeps_its_contract(job):
@@ -103,7 +104,7 @@ def test_the_precision_really_used_identifies_the_fit(job, monkeypatch):
 
 
 def test_new_library_versions_or_package_source_refit(job, monkeypatch, tmp_path):
-    package = shutil.copytree(REPOSITORY / "src" / "spallbench", tmp_path / "package")
+    package = shutil.copytree(PACKAGE, tmp_path / "package", symlinks=True)
     job()
     monkeypatch.setattr("spallbench.runs.identity.PACKAGE", package)
     assert reused(job())

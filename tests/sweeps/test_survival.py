@@ -141,7 +141,7 @@ class Break(Exception):
         (
             ["model=vae", "model.pretrain_epochs=2", "model.joint_weight=1"],
             1,
-        ),  # just after pre-training
+        ),
         (["model=ensemble_ae"], 2),
         (["model=anomaly_transformer", *SHORT_LIFE], 2),
     ],

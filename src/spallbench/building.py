@@ -77,10 +77,10 @@ def named_objects(config: object) -> list[object]:
         return [found for item in config for found in named_objects(item)]
     if not isinstance(config, dict):
         return []
-    own = [get_object(config["_target_"])] if "_target_" in config else []
-    if own == [given_object] and config["key"] in _given:
-        own.append(type(_given[config["key"]]))
-    return own + named_objects(list(config.values()))
+    targets = [get_object(config["_target_"])] if "_target_" in config else []
+    if targets == [given_object] and config["key"] in _given:
+        targets.append(type(_given[config["key"]]))
+    return targets + named_objects(list(config.values()))
 
 
 def _config_of(component: Component | Config) -> dict[str, Any]:

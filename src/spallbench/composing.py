@@ -85,6 +85,7 @@ def use_config_dirs(runtime: RuntimeConf) -> None:
 
 
 def compose_settings(overrides: Sequence[str]) -> Settings:
+    """The checked settings for these command-line overrides."""
     return settings_from(compose_config(overrides))
 
 
@@ -104,7 +105,10 @@ def changed_settings(stored: dict[str, Any], overrides: Sequence[str]) -> Settin
 
 
 class GridComposer:
-    """Composes once for each choice of files, since that takes ten times as long as the values."""
+    """Composes the settings of a sweep's jobs.
+
+    It composes once for each choice of files, since that takes ten times as long as the values.
+    """
 
     def __init__(self, sweep: DictConfig, loader: ConfigLoader) -> None:
         self.sweep, self._options_of = sweep, cache(loader.get_group_options)
@@ -126,6 +130,7 @@ class GridComposer:
 
 
 def settings_from(config: DictConfig) -> Settings:
+    """The checked settings of a composed config, with its interpolations resolved."""
     resolved: Any = OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
     if "test_settings" in resolved["split"]:
         name, changes = resolved["split"].get("test_data"), resolved["split"].pop("test_settings")

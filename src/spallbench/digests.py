@@ -16,14 +16,17 @@ def digest(value: object) -> str:
 
 
 def bytes_digest(content: bytes | memoryview) -> str:
+    """Hash of these bytes."""
     return xxhash.xxh3_128_hexdigest(content)
 
 
 def seed_from(*parts: object) -> int:
+    """A 64-bit seed that depends only on `parts`, which JSON must be able to hold."""
     return int(digest(parts)[:16], 16)
 
 
 def file_digest(path: Path) -> str:
+    """Hash of a file's content."""
     hasher = xxhash.xxh3_128()
     with path.open("rb", buffering=0) as file:
         while block := file.read(1 << 20):
@@ -42,6 +45,7 @@ def source_digest(files: Iterable[Path]) -> str:
 
 
 def python_files(folder: Path) -> list[Path]:
+    """The importable Python files at any depth under `folder`, sorted."""
     files: list[Path] = []
     for parent, subfolders, names in os.walk(folder):
         subfolders[:] = [name for name in subfolders if name.isidentifier()]  # so, importable

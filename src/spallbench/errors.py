@@ -17,11 +17,17 @@ class InputError(Exception):
 
 
 class ConstantSignal(InputError):
-    """A run to failure sets such a snapshot aside; any other task stops."""
+    """A recording's signal never changes.
+
+    A run to failure sets such a snapshot aside; any other task stops.
+    """
 
 
 class NoSuchChannel(InputError):
-    """A diagnosis then takes the file's only signal; any other task stops."""
+    """A file lacks the channel that was asked for.
+
+    A diagnosis then takes the file's only signal; any other task stops.
+    """
 
 
 class Declined(InputError):
@@ -42,7 +48,7 @@ def reworded(words: Mapping[str, str]) -> Iterator[None]:
 
 
 def unreadable(path: Path) -> InputError:
-    """For a file that its format's library refuses, whose own words would help no user."""
+    """The error for a file that its format's library refuses, in words that help a user."""
     if not path.stat().st_size:
         return InputError(f"{path} is empty. Replace it, or remove it.")
     return InputError(
@@ -57,10 +63,12 @@ def first_line(error: object) -> str:
 
 
 def reason_of(error: Exception) -> str:
+    """An error as text: the message of an `InputError`, and the `repr` of any other."""
     return str(error) if isinstance(error, InputError) else repr(error)
 
 
 def listed(names: Iterable[object], most: int = 12) -> str:
+    """The names joined by commas. Those after the first `most` are only counted."""
     words = [str(name) for name in names]
     rest = f" and {len(words) - most} more" if len(words) > most else ""
     return ", ".join(words[:most]) + rest

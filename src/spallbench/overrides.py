@@ -24,7 +24,10 @@ _GROUPS = ("data", "model", "split", "trainer", "logger", "experiment", *_OPTION
 
 
 def for_hydra(words: Sequence[str]) -> list[str]:
-    """Hydra refuses a flag between overrides, so the overrides go first."""
+    """The command line's words in the form that Hydra accepts.
+
+    Hydra refuses a flag between overrides, so the overrides go first.
+    """
     overrides = [word for word in words if "=" in word and not word.startswith("-")]
     flags = [word for word in words if word not in overrides]
     return [*(word for override in overrides for word in _led_by_first(quoted(override))), *flags]
@@ -43,7 +46,10 @@ def _led_by_first(override: str) -> list[str]:
 
 
 def is_sweep(override: str) -> bool:
-    """False for what Hydra cannot read, which it then reports itself."""
+    """Whether an override has several values.
+
+    False for what Hydra cannot read, which it then reports itself.
+    """
     try:
         return OverridesParser.create().parse_override(override).is_sweep_override()
     except HydraException:
@@ -51,7 +57,10 @@ def is_sweep(override: str) -> bool:
 
 
 def quoted(override: str) -> str:
-    """Text that Hydra's grammar refuses, such as ~/data or {label}_{rpm}.csv, is taken as text."""
+    """The override, with its value quoted where Hydra needs that.
+
+    Text that Hydra's grammar refuses, such as ~/data or {label}_{rpm}.csv, is taken as text.
+    """
     key, _, value = override.partition("=")
     if key == "output_dir" and value.startswith("~"):  # Hydra makes this folder itself
         return quoted(f"{key}={Path(value).expanduser()}")
@@ -75,7 +84,10 @@ def _keeping_backslashes(value: str) -> str:
 
 
 def explain_config(error: Exception, overrides: Sequence[str]) -> str:
-    """Hydra's messages suggest adding a misspelt key with +, and list its search path."""
+    """A config error as a message that names its cause and remedy.
+
+    Hydra's own messages suggest adding a misspelt key with +, and list its search path.
+    """
     text = str(error)
     if isinstance(error, MissingConfigException) and error.options and error.missing_cfg_file:
         group, _, option = error.missing_cfg_file.rpartition("/")

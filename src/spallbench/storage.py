@@ -15,11 +15,12 @@ LOCKS = ".locks"  # in every output_dir and report, so it also tells them from u
 
 
 def safe_name(words: str) -> str:
-    """For a file or folder on any system."""
+    """The words as a name for a file or folder on any system."""
     return re.sub(r"[^\w-]", "_", words)
 
 
 def write_json(path: Path, value: object) -> None:
+    """Writes `value` as indented JSON, in place. NaN and infinity are refused."""
     path.write_text(json.dumps(value, indent=2, allow_nan=False) + "\n", encoding="utf-8")
 
 
@@ -43,6 +44,7 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
 
 
 def replace_bytes(path: Path, content: bytes) -> None:
+    """Writes a file in one step, so that no reader sees a part of it."""
     with replacing(path) as file:
         file.write(content)
 

@@ -44,6 +44,8 @@ _INSTALLED = [
 
 
 class UserCode(NamedTuple):
+    """What identifies the code outside spallbench that a job uses."""
+
     digest: str
     editable: bool  # whether any of it is the user's own, and not an installed library
     nonce: str | None  # where some source is unknown, as in a notebook, so that nothing is reused
@@ -74,7 +76,7 @@ def user_code(named: Iterable[object], settings: dict[str, object]) -> UserCode:
         name, file = waiting.pop()
         if file not in modules:
             modules[file], nodes = None, _nodes(file)
-            waiting += [own for own in _imported(name, file, nodes) if _is_users(own[1])]
+            waiting += [module for module in _imported(name, file, nodes) if _is_users(module[1])]
             words = [n.value for n in nodes if isinstance(n, ast.Constant)]
             strings = [word for word in words if isinstance(word, str)]
             writes = _WRITING & {*strings, *(n.attr for n in nodes if isinstance(n, ast.Attribute))}
@@ -137,8 +139,8 @@ def _imported(name: str, file: Path, nodes: list[ast.AST]) -> Iterator[tuple[str
     for key, value in [*vars(sys.modules.get(name) or object).items()]:
         # Importing a submodule adds it to its package, though nothing there may use it.
         if isinstance(value, ModuleType) and value.__name__ != f"{name}.{key}":
-            if own := _file_of(value):
-                yield value.__name__, own
+            if module_file := _file_of(value):
+                yield value.__name__, module_file
         elif inspect.isclass(value) or inspect.isfunction(value):
             yield from _on_the_way_to(value.__module__ or "")
 

@@ -8,6 +8,8 @@ from omegaconf import DictConfig
 
 
 class GridSweeper(Sweeper):
+    """The Hydra sweeper that hands a multirun to spallbench's own sweep."""
+
     def __init__(self, **_: Any) -> None:
         """The sweep reads these settings from the config."""
 

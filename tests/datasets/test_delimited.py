@@ -1,13 +1,13 @@
 import pytest
 
-from spallbench.datasets.formats.delimited import Table
+from spallbench.datasets.formats.delimited import TextTable
 from spallbench.errors import InputError
 
 
 def read(tmp_path, content):
     path = tmp_path / "table.csv"
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    table = Table(path)
+    table = TextTable(path)
     return [column.tolist() for column in table.numbers([table.index("CH2"), table.index("CH1")])]
 
 

@@ -21,6 +21,8 @@ log = logging.getLogger(__name__)
 
 
 class Loaded(NamedTuple):
+    """A recording that has been read, with its label and its entry in the cache."""
+
     recording: Recording
     label: str
     entry: Entry
@@ -89,13 +91,13 @@ def _task_of(loaded: Sequence[Loaded]) -> str:
     """What stays the same when a folder gains files, or its files are edited."""
     choice = {"root", "select", "classes", "label", "simulated", "simulation", "resample_to"}
     sources = dict.fromkeys(item.source for item in loaded)
-    return digest([[own.reading, own.data.model_dump(include=choice)] for own in sources])
+    return digest([[source.reading, source.data.model_dump(include=choice)] for source in sources])
 
 
 def _at_common_rate(loaded: Sequence[Loaded], fs: float, fact: str) -> dict[str, list[list[int]]]:
     return {
         item.recording.name: [
-            [resampled_length(n, item.entry.fs, fs) for n in own] for own in found
+            [resampled_length(n, item.entry.fs, fs) for n in positions] for positions in found
         ]
         for item in loaded
         if (found := getattr(item.entry, fact))

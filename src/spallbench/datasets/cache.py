@@ -37,9 +37,10 @@ class Stored(NamedTuple):
 
 
 class Cache:
-    """An entry is `<key>.f32`, raw samples, and `<key>.json`, which is written last.
+    """The store of float32 arrays on disk, in the folder that SPALLBENCH_CACHE names.
 
-    Each carries a checksum, and a damaged entry counts as absent.
+    An entry is `<key>.f32`, raw samples, and `<key>.json`, which is written last. Each carries a
+    checksum, and a damaged entry counts as absent.
     """
 
     def __init__(self) -> None:
@@ -49,7 +50,7 @@ class Cache:
 
     @property
     def limit(self) -> float:
-        """In bytes."""
+        """The size that the cache is trimmed to, in bytes."""
         stated = os.environ.get("SPALLBENCH_CACHE_GB") or DEFAULT_LIMIT_GB
         with suppress(ValueError):
             if 0 <= float(stated) < math.inf:
@@ -57,7 +58,10 @@ class Cache:
         raise InputError(f"SPALLBENCH_CACHE_GB={stated} is not valid. Give a number, such as 20.")
 
     def file_digest(self, path: Path) -> str:
-        """Hashing gigabytes for each job is slow, so a digest holds until the file is touched."""
+        """Hash of a file's content.
+
+        Hashing gigabytes for each job is slow, so a digest holds until the file is touched.
+        """
         if path.stat().st_size < _QUICK_TO_HASH:
             return file_digest(path)
         key = digest([str(path), _state(path)])
@@ -65,7 +69,7 @@ class Cache:
         return facts["digest"]
 
     def facts(self, key: str) -> Facts | None:
-        """None if the entry is absent or damaged."""
+        """What was stored beside an entry's samples. None if the entry is absent or damaged."""
         file = self.root / f"{key}.json"
         with suppress(OSError, ValueError, TypeError):
             facts, checksum = json.loads(file.read_bytes())
@@ -76,7 +80,7 @@ class Cache:
         return None
 
     def samples(self, key: str) -> np.ndarray | None:
-        """Memory-mapped; None if they are absent or damaged."""
+        """An entry's samples, flat and memory-mapped. None if they are absent or damaged."""
         file = self.root / f"{key}.f32"
         with suppress(OSError):
             if (facts := self.facts(key)) and facts["checksum"] == _checksum(file, _state(file)):
@@ -84,6 +88,7 @@ class Cache:
         return None
 
     def store(self, key: str, blocks: Iterable[np.ndarray], describe: Callable[[], Facts]) -> Facts:
+        """Writes an entry and returns its facts, which `describe` gives after the `blocks`."""
         hasher = xxhash.xxh3_128()
         if blocks:
             # Plain writes: a full disk raises an error here, but kills a writer of mapped memory.
@@ -122,6 +127,7 @@ class Cache:
         self.store(slot, [], lambda: {"key": key})
 
     def contents(self) -> dict[str, Stored]:
+        """The cache's files by key. Drafts and the chart script go by their file names."""
         found = defaultdict(list)
         with os.scandir(self.root) as entries:
             for entry in entries:
@@ -130,11 +136,11 @@ class Cache:
                         found[match[1] or entry.name].append((Path(entry), entry.stat()))
         return {
             key: Stored(
-                [file for file, _ in own],
-                sum(stat.st_size for _, stat in own),
-                max(stat.st_mtime for _, stat in own),
+                [file for file, _ in files],
+                sum(stat.st_size for _, stat in files),
+                max(stat.st_mtime for _, stat in files),
             )
-            for key, own in found.items()
+            for key, files in found.items()
         }
 
     def trim(self, limit: float, needed: Collection[str] = ()) -> None:

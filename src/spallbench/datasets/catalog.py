@@ -45,9 +45,10 @@ SIGNAL_SCHEMA = pl.Schema(
 
 @dataclass(frozen=True)
 class Catalog:
-    """`signals` has a row per recording and channel, ordered by recording, then by channel.
+    """The signals of one task: a table that describes them, and their samples at one rate.
 
-    `samples` is (channels, all recordings end to end); a recording starts at its `offset`.
+    `signals` has a row per recording and channel, ordered by recording, then by channel. `samples`
+    is (channels, all recordings end to end); a recording starts at its `offset`.
     """
 
     signals: pl.DataFrame
@@ -69,10 +70,12 @@ class Catalog:
 
     @property
     def fs(self) -> float:
+        """The sampling rate that all recordings share, in Hz."""
         return self.recordings["fs"][0]
 
     @property
     def run_to_failure(self) -> bool:
+        """Whether the recordings are snapshots of runs to failure."""
         return self.life_marks is not None
 
     @cached_property
@@ -108,5 +111,5 @@ class Catalog:
 
     @cached_property
     def fingerprint(self) -> str:
-        """Changes with any sample, label or fact, but not with a file's name or place."""
+        """A hash that changes with any sample, label or fact, but not a file's name or place."""
         return digest([self.classes, self.signals.drop("dataset").rows()])[:16]

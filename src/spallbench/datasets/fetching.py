@@ -23,6 +23,8 @@ _SOURCES = {
 
 
 class Download(NamedTuple):
+    """One file to fetch, with its size in bytes and its checksum."""
+
     name: str
     size: int
     sha256: str
@@ -46,7 +48,10 @@ def plan_downloads(reader: Reader, data: DataSettings, root: Path) -> list[Downl
 
 
 def check_unpackers(dataset: str, archives: Sequence[str]) -> None:
-    """bearing-datasets looks for these programs only after its download."""
+    """Raises if a program that unpacks these archives is missing.
+
+    bearing-datasets looks for these programs only after its download.
+    """
     for pattern, programs in _UNPACKERS.items():
         needed = any(re.search(pattern, name, re.IGNORECASE) for name in archives)
         if needed and not any(map(shutil.which, programs)):
@@ -57,7 +62,7 @@ def check_unpackers(dataset: str, archives: Sequence[str]) -> None:
 
 
 def fetch(downloads: Sequence[Download], base_url: str, root: Path, progress_bar: bool) -> None:
-    """A file appears in `root` only when it is whole and right."""
+    """Downloads the files. Each appears in `root` only when it is whole and right."""
     import pooch
     from requests import RequestException
 

@@ -25,6 +25,8 @@ _UNLABELLED = "(no label)"
 
 @dataclass(frozen=True)
 class Inspection:
+    """What `spallbench data check` found in a selection of recordings."""
+
     selection: Selection
     loaded: list[Loaded]  # those that could be read, labelled or not
     catalog: Catalog | None
@@ -37,6 +39,10 @@ class Inspection:
 
 
 def inspect(selection: Selection, as_run: bool = False) -> Inspection:
+    """Reads every selected recording, and gathers their flaws instead of stopping at the first.
+
+    `as_run` takes them as snapshots of a run, in which a constant one is not an error.
+    """
     source, constant = selection.source, []
 
     def attempt(recording: Recording) -> Loaded | str | None:
@@ -98,7 +104,7 @@ def inspect(selection: Selection, as_run: bool = False) -> Inspection:
 
 
 def raw_samples(item: Loaded, channel: int) -> np.ndarray:
-    """As read, before resampling and the low-pass."""
+    """One channel of a recording as it was read, before resampling and the low-pass."""
     return np.array(item.source.samples(item.entry)[channel])
 
 

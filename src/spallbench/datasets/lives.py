@@ -28,7 +28,10 @@ def load_life(
     progress_bar: bool,
     only: Collection[str] | None = None,
 ) -> Catalog:
-    """`as_run` takes the recordings as snapshots in time, whatever their labels."""
+    """The catalog for a detector: snapshots of runs, or healthy and faulty recordings.
+
+    `as_run` takes the recordings as snapshots in time, whatever their labels.
+    """
     as_run = as_run or reader.runs_to_failure
     selection = (_snapshots if as_run else _healthy_and_faulty)(reader, data, only)
     constant: list[str] = []

@@ -35,6 +35,10 @@ def load_catalog(
     progress_bar: bool = False,
     only: Collection[str] | None = None,
 ) -> Catalog:
+    """The labelled recordings that `data` selects, read and brought to one rate.
+
+    `only` has the names to choose from.
+    """
     if whole := reader.whole_catalog(data_root(reader.folder, data.root)):
         return whole
     selection = select(reader, data, only=only)
@@ -59,6 +63,7 @@ def load_classes(selection: Selection, progress_bar: bool) -> tuple[list[Loaded]
 
 
 def say_flaws(loaded: Sequence[Loaded]) -> None:
+    """Logs a warning that names the recordings with dead, clipped or repeated samples."""
     clipped = [item for item in loaded if max(item.entry.clipped) > _NOTABLY * item.entry.length]
     for title, items, describe in (
         ("Not used, as from a dead sensor", loaded, describe_dead),
@@ -72,7 +77,10 @@ def say_flaws(loaded: Sequence[Loaded]) -> None:
 def load(
     selection: Selection, progress_bar: bool = False, constant: list[str] | None = None
 ) -> list[Loaded]:
-    """Given the list `constant`, such recordings are named there instead of stopping the job."""
+    """Reads the selected recordings in parallel, through the cache.
+
+    Given the list `constant`, constant recordings are named there instead of stopping the job.
+    """
     source, recordings = selection.source, selection.recordings
 
     if source.reader.guesses_faults and (labels := readings(recordings)):
@@ -111,7 +119,10 @@ def load(
 
 
 def truncated(loaded: Sequence[Loaded]) -> list[str]:
-    """A text file cut between two digits still parses; only its length tells."""
+    """A message for each recording that is too short, where all should be of one length.
+
+    A text file cut between two digits still parses; only its length tells.
+    """
     if not loaded or not loaded[0].source.reader.equal_lengths:
         return []
     lengths = Counter(item.entry.length for item in loaded)
@@ -125,7 +136,10 @@ def truncated(loaded: Sequence[Loaded]) -> list[str]:
 
 
 def without_copies(loaded: Sequence[Loaded]) -> tuple[list[Loaded], dict[str, str]]:
-    """Users' folders often hold a recording twice. It counts once, and the copies are named."""
+    """The recordings, each once, and the original of each copy that was left out.
+
+    Users' folders often hold a recording twice.
+    """
     by_content: dict[tuple[str, ...], Loaded] = {}
     by_name: dict[str, Loaded] = {}
     copies = {}

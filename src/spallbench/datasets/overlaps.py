@@ -15,7 +15,7 @@ _SAME = 0.9995  # the correlation of first differences above which two stretches
 
 
 class Overlap(NamedTuple):
-    """Sample n of the signal `second` is sample n + `lag` of the signal `first`."""
+    """Two signals that share samples: sample n of `second` is sample n + `lag` of `first`."""
 
     first: int
     second: int

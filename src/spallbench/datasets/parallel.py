@@ -11,7 +11,10 @@ _WORKERS = 4  # enough to overlap parsing with the disk; each holds a file in me
 
 
 def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """Results in order. Unlike `Executor.map`, it holds only a few at a time."""
+    """Yields `work(item)` for each item, in order, computed by several threads.
+
+    Unlike `Executor.map`, it holds only a few results at a time.
+    """
     with ThreadPoolExecutor(_WORKERS) as pool:
         pending: deque[Future[Result]] = deque()
         for item in items:

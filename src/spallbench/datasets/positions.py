@@ -39,7 +39,9 @@ def positions(names: Sequence[str]) -> tuple[list[float], bool]:
     if any(map(_YEAR_LAST.search, names)) or all(map(_YEAR_LAST_COMPACT.search, names)):
         raise InputError(f"Dates as in {names[0]} may start with the day or the month. {_REMEDY}")
     numbers = [_numbers(name) for name in names]
-    if odd := [i for i, own in enumerate(numbers) if not own or len(own) != len(numbers[0])]:
+    if odd := [
+        i for i, in_name in enumerate(numbers) if not in_name or len(in_name) != len(numbers[0])
+    ]:
         raise InputError(
             f"{names[odd[0]]} has no number, or not as many as {names[0]}, so its place in the run "
             f"is unknown. {_REMEDY}"
@@ -49,7 +51,8 @@ def positions(names: Sequence[str]) -> tuple[list[float], bool]:
     orders = {tuple(np.argsort(counter)) for counter in counters}
     # What could be a date must agree too, or the time of day could pass for the running number.
     dates = [column for column in columns if min(column) >= 100_000]
-    dates += [tuple(times)] * (len(times) == len(names))
+    if len(times) == len(names):
+        dates.append(tuple(times))
     orders |= {tuple(np.lexsort((counter, date))) for counter in counters for date in dates}
     if len(orders) != 1:
         problem = "Several numbers disagree on" if orders else "No one number gives"
@@ -61,7 +64,10 @@ def positions(names: Sequence[str]) -> tuple[list[float], bool]:
 
 
 def position_of(mark: str, names: Sequence[str]) -> float | None:
-    """Of a bare time or number, or of a name like `names` that this copy lacks."""
+    """The place along a run of a bare time or number, or of a name like `names`; else None.
+
+    The name may be of a snapshot that this copy lacks.
+    """
 
     def shape(name: str) -> str:
         return re.sub(r"\d+", "0", _stem(name).casefold())

@@ -29,6 +29,8 @@ class Sensor(NamedTuple):
 
 
 class Fault(NamedTuple):
+    """A damaged part, and where in the machine it is."""
+
     part: str  # one of PARTS, or "other"
     location: str = "bearing"
 
@@ -65,6 +67,8 @@ class Recording:
 
 
 class Signals(NamedTuple):
+    """What a reader returns for one recording: its samples, and what the file says of them."""
+
     vectors: Sequence[np.ndarray]  # one for each channel asked for
     fs: float | None = None  # if the file states it
     note: str | None = None  # what the user should know about how it was read
@@ -84,6 +88,8 @@ class LifeMarks(NamedTuple):
 
 
 class About(NamedTuple):
+    """A data set's title, terms and citation, and how to get it."""
+
     title: str
     terms: str = ""
     citation: str = ""
@@ -105,19 +111,19 @@ class Reader(ABC):
     describing_settings: tuple[str, ...] = ()  # which change no sample, so the cache ignores them
 
     def documented(self) -> list[Recording]:
-        """What a complete copy holds, without files. The simulator imitates these."""
+        """The recordings of a complete copy, without files. The simulator imitates these."""
         return []
 
     @abstractmethod
     def find(self, root: Path) -> list[Recording]:
-        """What is under `root`, with files."""
+        """The recordings under `root`, with their files."""
 
     @abstractmethod
     def read(self, recording: Recording, channels: Sequence[str]) -> Signals:
-        """Called from several threads at once."""
+        """The samples of these channels of a recording. Called from several threads at once."""
 
     def whole_catalog(self, root: Path) -> Any:
-        """For a reader whose signals need no selecting, cache or filter: their `Catalog`."""
+        """A ready `Catalog`, if the signals need no selecting, cache or filter; else None."""
         return None
 
     def find_snapshots(self, root: Path) -> list[Recording]:
@@ -133,10 +139,12 @@ class Reader(ABC):
         return []
 
     def library_channel(self, recording: Recording, channel: str) -> str:
+        """The name that bearing-datasets gives to this channel of a recording."""
         return channel
 
 
 def require_within_limit(samples: int, subject: object) -> None:
+    """Raises if a channel has more than `MAX_SAMPLES`. The message names `subject`."""
     if samples > MAX_SAMPLES:
         raise InputError(
             f"{subject} has {samples:,} samples in a channel; the limit is {MAX_SAMPLES:,}. "

@@ -12,10 +12,11 @@ _MOST_TRIED = 3  # of a class's recordings
 
 
 def with_dead_marked(loaded: Sequence[Loaded]) -> list[Loaded]:
-    """A recording is dead throughout if it is far quieter than its peers and shows no machine.
+    """The recordings, with those marked that are dead throughout.
 
-    Its peers are its bearing's other recordings, the other classes, and the loudest live one.
-    The level alone would not do: a sound bearing can be thirty times as quiet as a wrecked one.
+    Such a recording is far quieter than its peers and shows no machine. Its peers are its bearing's
+    other recordings, the other classes, and the loudest live one. The level alone would not do: a
+    sound bearing can be thirty times as quiet as a wrecked one.
     """
     marked = list(loaded)
     for channel in range(len(loaded[0].entry.levels) if loaded else 0):
@@ -41,7 +42,7 @@ def with_dead_marked(loaded: Sequence[Loaded]) -> list[Loaded]:
 
 
 def classes_without_machine(loaded: Sequence[Loaded]) -> list[str]:
-    """Those that look like an open input, at whatever level, while another class does not."""
+    """The classes that look like an open input, at whatever level, while another does not."""
     by_class = defaultdict(list)
     for item in loaded:
         by_class[item.label].append(item)
@@ -54,6 +55,7 @@ def classes_without_machine(loaded: Sequence[Loaded]) -> list[str]:
 
 
 def describe_dead(item: Loaded) -> str | None:
+    """A phrase that says when a recording is dead, or None if it never is."""
     entry = item.entry
     if entry.dead == [[0, entry.length]]:
         return "dead throughout"
@@ -62,12 +64,14 @@ def describe_dead(item: Loaded) -> str | None:
 
 
 def describe_clipping(item: Loaded) -> str | None:
+    """A phrase that says how much of a recording's worst channel is clipped, or None."""
     count, length = max(item.entry.clipped), item.entry.length
     share = f" ({count / length:.0%})" if count > length / 100 else ""
     return f"{count:,} samples at the limit{share}" if count else None
 
 
 def describe_repeats(item: Loaded) -> str | None:
+    """A phrase that says where a recording first repeats itself, or None."""
     if not item.entry.repeats:
         return None
     start, stop, lag = (samples / item.entry.fs for samples in item.entry.repeats[0])

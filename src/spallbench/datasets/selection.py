@@ -20,6 +20,8 @@ MAX_RECORDINGS = 100_000
 
 @dataclass(frozen=True)
 class Selection:
+    """The recordings that a job's data settings choose from this copy, and what it lacks."""
+
     source: Source
     root: Path
     rig: str | None  # None for a user's own
@@ -56,7 +58,10 @@ class Selection:
 def select(
     reader: Reader, data: DataSettings, snapshots: bool = False, only: Collection[str] | None = None
 ) -> Selection:
-    """`snapshots` keeps the recordings that have no label. `only` has the names to choose from."""
+    """The recordings that `data` chooses among those that the reader finds.
+
+    `snapshots` keeps the recordings that have no label. `only` has the names to choose from.
+    """
     for channel in data.channels or []:
         if reader.sensors and channel not in reader.sensors:
             hint = suggest(channel, reader.sensors)
@@ -126,5 +131,5 @@ def _remedy(reader: Reader) -> str:
     simulate = " To try the command on simulated signals, add data.simulated=true."
     return (
         f"{reader.about.how_to_get}.\nPut the files in that folder, or name theirs with "
-        f"data.root=DIR.{simulate * bool(reader.sensors)}"
+        f"data.root=DIR.{simulate if reader.sensors else ''}"
     )

@@ -50,6 +50,8 @@ class Entry(NamedTuple):
 
 
 class Source:
+    """The chosen channels of a data set's recordings, read or simulated, through the cache."""
+
     def __init__(self, reader: Reader, data: DataSettings) -> None:
         self.reader, self.data, self.cache = reader, data, Cache()
         self.channels = data.channels or list(reader.sensors)[:1] or [ONLY_CHANNEL]
@@ -87,11 +89,13 @@ class Source:
         )
 
     def sensor(self, recording: Recording, channel: str) -> Sensor:
-        own = recording.sensors
-        only = next(iter(own.values())) if channel == ONLY_CHANNEL and len(own) == 1 else None
+        sensors = recording.sensors
+        only = (
+            next(iter(sensors.values())) if channel == ONLY_CHANNEL and len(sensors) == 1 else None
+        )
         return (
-            own.get(channel)
-            or own.get(ANY_CHANNEL)
+            sensors.get(channel)
+            or sensors.get(ANY_CHANNEL)
             or only
             or self.reader.sensors.get(channel, Sensor())
         )
@@ -146,7 +150,9 @@ class Source:
             "digests": [bytes_digest(vector.data) for vector in vectors],
             "levels": [float(vector.std(dtype=np.float64)) for vector in vectors],
             "clipped": [clipped_samples(vector) for vector in vectors],
-            "dead": sorted([*own] for vector in vectors for own in dead_stretches(vector, fs)),
+            "dead": sorted(
+                [*stretch] for vector in vectors for stretch in dead_stretches(vector, fs)
+            ),
             "repeats": next(filter(None, map(_repeats, vectors)), []),
             "note": signals.note,
         }

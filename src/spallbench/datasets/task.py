@@ -9,7 +9,7 @@ from spallbench.settings import DataSettings
 
 
 def label_of(recording: Recording, data: DataSettings) -> str:
-    """Empty if the recording has none of the tags."""
+    """A recording's class: its `data.label` tags, joined. Empty if it has none of them."""
     return "_".join(str(recording.tags[tag]) for tag in data.label if tag in recording.tags)
 
 
@@ -20,11 +20,15 @@ def readings(recordings: Sequence[Recording]) -> list[str]:
 
 
 def meaning_of(recording: Recording) -> str:
+    """A recording's faulty parts as a label such as `inner+outer`, or `unknown`."""
     return "unknown" if recording.faults is None else parts_label(recording.faults)
 
 
 def selected(recordings: Sequence[Recording], data: DataSettings) -> list[Recording]:
-    """A filter passes the recordings that lack its tag: a healthy bearing has no fault size."""
+    """The recordings that pass `data.select` and `data.classes`.
+
+    A filter passes the recordings that lack its tag: a healthy bearing has no fault size.
+    """
     return [
         recording
         for recording in recordings
@@ -58,7 +62,10 @@ def check_names(known: Sequence[Recording], data: DataSettings) -> None:
 def check_tags_are_stated(
     recordings: Sequence[Recording], documented: Sequence[Recording], data: DataSettings
 ) -> None:
-    """Some copies omit a fact that every recording has; a filter on it would pass them all."""
+    """Raises if `data.select` filters on a tag that a recording should have, but lacks.
+
+    Some copies omit a fact that every recording has; a filter on it would pass them all.
+    """
     for tag, values in data.select.items():
         universal = bool(documented) and all(tag in recording.tags for recording in documented)
         silent = next((r for r in recordings if tag not in r.tags), None)
@@ -75,9 +82,9 @@ def without_classes(classes: Sequence[str], unwanted: Sequence[str]) -> str:
         for name in classes
         if name not in unwanted
     ]
-    return f'To use the other classes alone, add "data.classes=[{",".join(rest)}]".' * (
-        len(rest) > 1
-    )
+    if len(rest) < 2:
+        return ""
+    return f'To use the other classes alone, add "data.classes=[{",".join(rest)}]".'
 
 
 def _is_among(value: object, values: Iterable[object]) -> bool:

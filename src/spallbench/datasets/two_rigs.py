@@ -17,8 +17,9 @@ log = logging.getLogger(__name__)
 def load_two_rigs(
     training: Selection, test: Selection, progress_bar: bool = False, by_parts: bool = False
 ) -> Catalog:
-    """Both sides keep their classes, or are labelled by faulty part if they share more that way.
+    """One catalog of a rig to train on and another to test on.
 
+    Both sides keep their classes, or are labelled by faulty part if they share more that way.
     `by_parts` insists on the latter.
     """
     training.require_all_classes()

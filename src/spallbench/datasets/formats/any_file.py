@@ -40,7 +40,10 @@ _HARMLESS_GAPS = 0.001  # of the samples
 
 
 def is_recording(path: Path, snapshots: bool) -> bool:
-    """Loggers name snapshots by their time alone, as in 2004.02.12.10.32.39. Those are text."""
+    """Whether a file's name is that of a recording in a known format.
+
+    Loggers name `snapshots` by their time alone, as in 2004.02.12.10.32.39. Those are text.
+    """
     by_time = snapshots and re.fullmatch(r"\d[\d.:_ T-]*", path.name)
     return bool(by_time) or path.suffix.lower() in READERS
 
@@ -62,7 +65,7 @@ def read_signals(
     if len({rate.fs for rate in stated}) > 1:
         raise InputError(f"The channels of {path} differ in rate. Choose fewer {options.channels}.")
     stamped = list(filter(None, map(rate_of, axes)))
-    evenly_stamped = any(own.fs for own in stamped)
+    evenly_stamped = any(stamp_rate.fs for stamp_rate in stamped)
     # A workspace may hold a signal, its rate, and a frequency axis for its spectrum.
     swings = stated and abs(chosen[0].values.mean()) < chosen[0].values.std() / 10
     gaps = None if evenly_stamped else _require_waveform(path, axes, bool(swings))

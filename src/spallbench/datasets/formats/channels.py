@@ -23,7 +23,7 @@ _VIBRATION = re.compile(
 
 
 class Channels:
-    """The one rule for signals.
+    """Chooses the signals among a file's columns, by one rule for all formats.
 
     Every column of numbers can be chosen, except times and counters. Without a choice, the file
     must have one column that could be vibration, and the others are named in a note.
@@ -90,7 +90,7 @@ class Channels:
         named = [
             c for c in self.others if _VIBRATION.search(_words(c)) and not _is_other_quantity(c)
         ]
-        if named and not any(column is own for column in likely for own in named):
+        if named and not any(column is candidate for column in likely for candidate in named):
             return named[:1]
         if likely:
             return likely

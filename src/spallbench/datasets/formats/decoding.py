@@ -9,6 +9,7 @@ _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "gb2312", "
 
 
 def decoded(path: Path) -> str:
+    """A text file's content, in whichever known encoding fits it best."""
     from charset_normalizer import from_path
 
     if not (matches := from_path(path, cp_isolation=_ENCODINGS, threshold=1)):

@@ -19,12 +19,14 @@ _SURPLUS, _LINE = "surplus", "line"
 
 
 class Cells(NamedTuple):
+    """The parsed cells of a text table, and what was wrong with them."""
+
     frame: pl.DataFrame  # numbers where the layout has them, else text
     problems: dict[int, str]  # by column: its first cell that is no number
     notes: list[str]
 
 
-class Table:
+class TextTable:
     """The table in the UTF-8 file `path`, or in `content` if that was extracted from it."""
 
     def __init__(self, path: Path, content: bytes | None = None) -> None:

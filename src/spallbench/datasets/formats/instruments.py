@@ -18,6 +18,7 @@ _UFF_OVER_FREQUENCY = (18, 19, 20)  # frequency, rpm, order
 
 
 def read_numpy(path: Path) -> list[Column]:
+    """The columns of an NPY or NPZ file. Pickled objects are refused."""
     with path.open("rb") as file:
         try:
             content = np.load(file, allow_pickle=False)
@@ -36,6 +37,7 @@ def read_numpy(path: Path) -> list[Column]:
 
 
 def read_tdms(path: Path) -> list[Column]:
+    """A column for each channel of a TDMS file, named `group.channel` among several groups."""
     from nptdms import TdmsFile
     from nptdms.log import log_manager
 
@@ -66,6 +68,7 @@ def _tdms_columns(values: np.ndarray, name: str, properties: Mapping[str, Any]) 
 
 
 def read_uff(path: Path) -> list[Column]:
+    """The columns of a UFF file's functions (data set 58). Spectra are marked as left out."""
     import pyuff
 
     file = pyuff.UFF(str(path))

@@ -10,6 +10,7 @@ from spallbench.errors import InputError
 
 
 def labview_columns(text: str, path: Path) -> list[Column]:
+    """The channels in the text of an LVM file, with its segments joined."""
     import lvm_read
 
     # read_str, since lvm_read.read would load and leave pickles beside the user's file.

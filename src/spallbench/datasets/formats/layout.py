@@ -21,7 +21,9 @@ _TWO_INTEGERS = re.compile(r"([-+]?\d+),(\d+)([eE][-+]?\d+)?")
 _SAMPLE_LINES = 7
 
 
-class Layout(NamedTuple):
+class TextLayout(NamedTuple):
+    """How a text table is written: its separator, its header and the kinds of its columns."""
+
     columns: list[str]  # the header's names, or "1", "2", ... without one
     numbers: list[int]  # the columns that hold numbers
     clocks: list[int]  # and those that hold dates or times of day
@@ -33,10 +35,11 @@ class Layout(NamedTuple):
     has_header: bool
 
 
-def detect_layout(lines: Sequence[str], path: Path) -> Layout:
-    """The last of `lines` show what a row looks like; the first such row starts the data.
+def detect_layout(lines: Sequence[str], path: Path) -> TextLayout:
+    """The layout of the text table that begins with these lines.
 
-    The header is the line above that, or above a row of units. Titles may precede it.
+    The last of `lines` show what a row looks like; the first such row starts the data. The header
+    is the line above that, or above a row of units. Titles may precede it.
     """
     filled = (line for line in reversed(lines) if line.strip(" \t\r,;|"))
     sample = list(islice(filled, _SAMPLE_LINES))[::-1]
@@ -84,12 +87,13 @@ def detect_layout(lines: Sequence[str], path: Path) -> Layout:
     ]
     marks = Counter("".join(row[n] for row in rows for n in numbers if n < len(row)))
     comma = marks[","] > marks["."]
-    return Layout(
+    return TextLayout(
         columns, list(numbers), list(clocks), first, separator, comma, units, titles, has_header
     )
 
 
 def split(line: str, separator: str) -> list[str]:
+    """The cells of one line. A `separator` of " " stands for any run of spaces."""
     line = line.replace("\r", "").lstrip("#%")
     if separator == " ":
         return re.findall(r"\S+(?: +[(\[][^)\]]*[)\]])?", line)

@@ -19,6 +19,7 @@ _SHORTEST_SIGNAL = 32  # shorter vectors are settings
 
 
 def variable_names(path: Path) -> list[str]:
+    """The names of a MAT file's variables. Before v7.3, no samples are read for them."""
     from scipy import io
 
     if _is_hdf5(path):
@@ -36,6 +37,7 @@ def variables(path: Path) -> dict[str, np.ndarray]:
 
 
 def read_vectors(path: Path, names: Sequence[str]) -> list[np.ndarray]:
+    """The vectors with these names in a MAT file."""
     arrays = variables(path)
     for name in names:
         if name not in arrays or arrays[name].ndim > 1:
@@ -47,6 +49,7 @@ def read_vectors(path: Path, names: Sequence[str]) -> list[np.ndarray]:
 
 
 def read_columns(path: Path) -> list[Column]:
+    """The long vectors of a MAT file, as columns."""
     return variables_as_columns(variables(path))
 
 
@@ -107,10 +110,10 @@ def _element(item: Any, owner: str, number: int) -> Iterator[tuple[str, np.ndarr
     title = fields.get("name")
     name = f"{owner}.{title if isinstance(title, str) and title else number}"
     arrays = list(_flatten(item, name))
-    vectors = [own for own, array in arrays if array.size >= _SHORTEST_SIGNAL]
+    vectors = [array_name for array_name, array in arrays if array.size >= _SHORTEST_SIGNAL]
     has_rate = any(_RATE.fullmatch(key) for key in fields)
-    for own, array in arrays:
-        yield name if vectors == [own] and not has_rate else own, array
+    for array_name, array in arrays:
+        yield name if vectors == [array_name] and not has_rate else array_name, array
 
 
 def _read_hdf5(file: Any) -> dict[str, np.ndarray]:

@@ -33,6 +33,8 @@ class Rate(NamedTuple):
 
 
 class ChosenRate(NamedTuple):
+    """The sampling rate that holds, where it comes from, and any note for the user."""
+
     fs: float
     source: str
     note: str | None = None
@@ -53,7 +55,10 @@ def inferred(fs: float, source: str, uncertainty: float = 0.0, guessed: bool = F
 
 
 def rounding_of(step: float) -> float:
-    """Loggers round a step to microseconds and then add it up: 83 us may mean 12 kHz."""
+    """The relative uncertainty of a step in seconds, if it is whole microseconds; else 0.
+
+    Loggers round a step to microseconds and then add it up: 83 us may mean 12 kHz.
+    """
     microseconds = step * 1e6
     return 0.5 / microseconds if math.isclose(microseconds, round(microseconds)) else 0.0
 
@@ -61,7 +66,7 @@ def rounding_of(step: float) -> float:
 def choose_rate(
     found: Sequence[Rate], given: float | None, subject: object, option: str, how: str
 ) -> ChosenRate:
-    """The one rule for rates.
+    """The sampling rate that holds, among those `found` in a file and the one `given`.
 
     A header always wins. The user's rate wins over an inferred one within its uncertainty, and
     where the file gives no usable rate. `option` names the user's, and `how` shows how to give it.
@@ -83,15 +88,17 @@ def choose_rate(
     return ChosenRate(given, option, f"taken as {given:g} Hz, as {doubt}" if doubt else None)
 
 
-def _against(fs: float, own: Rate, given: float | None, option: str) -> ChosenRate:
+def _against(fs: float, rate: Rate, given: float | None, option: str) -> ChosenRate:
     if not given:
-        rough = f"its rate of {fs:g} Hz, from {own.source}, may be off; set {option} if you know it"
-        return ChosenRate(fs, own.source, rough if own.uncertainty > 2 * COARSE else None)
-    if own.uncertainty and _within(fs, given, own.uncertainty):
-        overruled = f"{given:g} Hz from {option} holds, not {fs:g} Hz from {own.source}"
+        rough = (
+            f"its rate of {fs:g} Hz, from {rate.source}, may be off; set {option} if you know it"
+        )
+        return ChosenRate(fs, rate.source, rough if rate.uncertainty > 2 * COARSE else None)
+    if rate.uncertainty and _within(fs, given, rate.uncertainty):
+        overruled = f"{given:g} Hz from {option} holds, not {fs:g} Hz from {rate.source}"
         return ChosenRate(given, option, None if _within(fs, given, _SAME) else overruled)
-    overruled = f"{fs:g} Hz from {own.source} holds, not {given:g} Hz from {option}"
-    return ChosenRate(fs, own.source, None if _within(fs, given, _SAME) else overruled)
+    overruled = f"{fs:g} Hz from {rate.source} holds, not {given:g} Hz from {option}"
+    return ChosenRate(fs, rate.source, None if _within(fs, given, _SAME) else overruled)
 
 
 def _within(fs: float, other: float, share: float) -> bool:

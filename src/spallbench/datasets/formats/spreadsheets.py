@@ -12,7 +12,7 @@ import polars as pl
 
 from spallbench.datasets.formats.columns import CLOCK, Column
 from spallbench.datasets.formats.decoding import decoded
-from spallbench.datasets.formats.delimited import Table
+from spallbench.datasets.formats.delimited import TextTable
 from spallbench.datasets.formats.labview import labview_columns
 from spallbench.datasets.formats.long_format import widened
 from spallbench.datasets.formats.titles import stated_rate
@@ -24,15 +24,17 @@ _MOST_TITLES = 10  # lines of numbers above the samples
 
 
 def read_text(path: Path) -> list[Column]:
+    """The columns of a text file: a delimited table, or LabVIEW's measurement text."""
     text = decoded(path)
     if "LabVIEW Measurement" in text[:32]:
         return labview_columns(text.replace("\r\n", "\n"), path)
-    table = Table(path, _upright(text).encode())
+    table = TextTable(path, _upright(text).encode())
     del text
     return _table_columns(table)
 
 
 def read_excel(path: Path) -> list[Column]:
+    """The columns of a workbook's sheets, except those far shorter than the longest."""
     from python_calamine import CalamineWorkbook
 
     with path.open("rb") as file:
@@ -49,12 +51,13 @@ def read_excel(path: Path) -> list[Column]:
         text = io.StringIO()
         csv.writer(text, delimiter="\t").writerows(rows)
         prefix = f"{name}." if len(sheets) > 1 else ""
-        table = Table(path, _upright(text.getvalue()).encode())
+        table = TextTable(path, _upright(text.getvalue()).encode())
         columns += [c._replace(name=prefix + c.name) for c in _table_columns(table)]
     return columns
 
 
 def read_parquet(path: Path) -> list[Column]:
+    """The columns of a Parquet file."""
     with path.open("rb") as file:
         require_within_limit(pl.scan_parquet(file).select(pl.len()).collect().item(), path)
     with path.open("rb") as file:
@@ -76,7 +79,7 @@ def _upright(text: str) -> str:
     return "\n".join([*titles, *("\t".join(c) + "\t" for c in zip_longest(*rows, fillvalue=""))])
 
 
-def _table_columns(table: Table) -> list[Column]:
+def _table_columns(table: TextTable) -> list[Column]:
     frame, problems, notes = table.cells()
     if skipped := _leading_titles(table, frame):
         first = ", ".join(f"{value:g}" for value in frame[:skipped, table.layout.numbers[0]])
@@ -93,14 +96,14 @@ def _table_columns(table: Table) -> list[Column]:
     return widened(columns)
 
 
-def _parsed(table: Table, index: int, series: pl.Series) -> pl.Series:
+def _parsed(table: TextTable, index: int, series: pl.Series) -> pl.Series:
     if index not in table.layout.clocks:
         return series
     clock = series.str.extract(r"(\d+:\d\d:\d\d([.,]\d+)?)").str.replace(",", ".")
     return clock.str.to_time("%H:%M:%S%.f", strict=False)
 
 
-def _leading_titles(table: Table, frame: pl.DataFrame) -> int:
+def _leading_titles(table: TextTable, frame: pl.DataFrame) -> int:
     """Without a header, the first lines may hold the rate or the count. No sample is like them."""
     if table.layout.has_header or frame.height < 10 * _MOST_TITLES:
         return 0

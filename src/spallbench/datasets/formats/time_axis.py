@@ -29,7 +29,7 @@ _LOOKED_AT = 1 << 20
 
 
 def is_axis(column: Column) -> bool:
-    """Named as time, or never falling, which no vibration does."""
+    """Whether a column is an axis: named as time, or never falling, which no vibration does."""
     if column.words or column.left_out:
         return False
     name, values = folded(column.name), column.values[:_LOOKED_AT]
@@ -42,7 +42,10 @@ def is_axis(column: Column) -> bool:
 
 
 def is_frequency(axis: Column) -> bool:
-    """Named so, and rising in every row, which a drive's frequency does not."""
+    """Whether an axis is that of a spectrum.
+
+    Named so, and rising in every row, which a drive's frequency does not.
+    """
     name, values = folded(axis.name), axis.values[:_LOOKED_AT]
     named = _FREQUENCY.search(name) and not _TICKS.search(name)
     return bool(named and np.mean(values[1:] > values[:-1]) > 0.9)
@@ -60,7 +63,10 @@ def skipped_samples(axis: Column) -> np.ndarray:
 
 
 def rate_of(axis: Column) -> Rate | None:
-    """None for a column that says nothing of the rate, such as revolutions or a temperature."""
+    """What a column of time stamps says of the sampling rate.
+
+    None for a column that says nothing of the rate, such as revolutions or a temperature.
+    """
     name, stamps = folded(axis.name), axis.values.astype(np.float64)
     if not (match := _MAYBE_TIME.fullmatch(name)):
         return None

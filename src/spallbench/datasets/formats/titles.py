@@ -28,7 +28,10 @@ Rows = Sequence[list[str]]
 
 
 def column_names(above: Rows, width: int) -> list[str]:
-    """The header is the last row above the numbers, or the one above a row of units."""
+    """The columns' names, from the rows above a table's numbers.
+
+    The header is the last row above the numbers, or the one above a row of units.
+    """
     if not above:
         return []
     last = above[-1]
@@ -42,12 +45,16 @@ def column_names(above: Rows, width: int) -> list[str]:
 
 
 def with_time_unit(name: str, unit: str) -> str:
+    """A column's name, with its unit in brackets if that is one of time or frequency."""
     of_an_axis = re.fullmatch(rf"\W?({TIME_UNIT}|k?hz)\W?", unit, re.IGNORECASE)
     return f"{name} ({unit.strip('([])')})" if of_an_axis else name
 
 
 def stated_rate(above: Rows) -> Rate | None:
-    """From a title such as `Sample rate: 12 kHz`. The value may be in the next cell or row."""
+    """The rate in a title such as `Sample rate: 12 kHz`, if there is one.
+
+    The value may be in the next cell or row.
+    """
     for row, below in pairwise([*above, []]):
         for n, cell in enumerate(row):
             for value in ("", " ".join(row[n + 1 : n + 3]), " ".join(below[n : n + 1])):

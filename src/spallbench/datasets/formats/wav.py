@@ -17,6 +17,7 @@ _STREAMED = 0x7FFF0000  # recorders that stream leave the size near its maximum
 
 
 def read_wav(path: Path) -> list[Column]:
+    """A column for each channel of a WAV file, with the rate in its header."""
     from scipy.io import wavfile
 
     with path.open("rb") as file:

@@ -21,6 +21,8 @@ UNITS = {
 
 
 class Listing(NamedTuple):
+    """One of the user's files, with the fields that its path or a manifest gives it."""
+
     name: str
     path: Path
     fields: dict[str, str]  # always with a label
@@ -46,11 +48,15 @@ class Listing(NamedTuple):
 
 
 def with_unit(key: str, value: str, unit: str) -> str:
-    """A unit in a heading, or after a pattern's field, belongs to the number."""
+    """A field's value, with `unit` appended if it is a bare number that needs one.
+
+    A unit in a heading, or after a pattern's field, belongs to the number.
+    """
     needed = key in UNITS and value[-1].isdigit() and UNITS[key].get(unit.lower()) != 1
     return f"{value} {unit}" if needed else value
 
 
 def field_name(heading: str) -> str:
+    """The field that a heading means, without its unit, letter case or synonyms."""
     word = re.sub(r"\s*[(\[].*", "", heading.strip().lower()).replace(" ", "_")
     return _SYNONYMS.get(word, word)

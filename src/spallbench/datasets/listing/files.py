@@ -19,6 +19,10 @@ _ROLES = {"train", "training", "test", "testing", "val", "valid", "validation"}
 def list_files(
     root: Path, pattern: str | None, manifest: str | None, labelled: bool = True
 ) -> list[Listing]:
+    """The recordings under `root`, by `pattern`, by a manifest, or else by subfolder.
+
+    A manifest.csv in `root` is used without being named. `labelled` says that each needs a label.
+    """
     if pattern and manifest:
         raise InputError("Set data.pattern or data.manifest, not both.")
     if pattern:
@@ -56,7 +60,7 @@ def _by_subfolder(root: Path, labelled: bool) -> list[Listing]:
         else:
             skipped.append(name)
     if skipped:
-        place = " in a class's subfolder" * labelled
+        place = " in a class's subfolder" if labelled else ""
         log.info("Skipped, as not recordings%s: %s", place, listed(skipped, 5))
     if labelled and entries:
         _name_empty_classes(root, {entry.fields["label"] for entry in entries})

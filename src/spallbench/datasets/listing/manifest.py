@@ -11,6 +11,7 @@ from spallbench.errors import InputError
 
 
 def by_manifest(root: Path, manifest: Path, labelled: bool) -> list[Listing]:
+    """The files that a manifest lists, each with the fields in its row."""
     needed = ["file", "label"] if labelled else ["file"]
     if not manifest.is_file():
         raise InputError(f"data.manifest={manifest} is neither here nor in {root}.")

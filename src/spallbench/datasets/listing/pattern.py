@@ -13,7 +13,10 @@ log = logging.getLogger(__name__)
 
 
 def by_pattern(root: Path, pattern: str, labelled: bool) -> list[Listing]:
-    """`{field}`, `{field:regex}` and `*` each match part of one folder's or file's name."""
+    """The files under `root` that match `pattern`, with the fields in their paths.
+
+    `{field}`, `{field:regex}` and `*` each match part of one folder's or file's name.
+    """
     pieces = re.split(r"(\{\w+(?::[^{}]+)?\}|\*)", pattern)
     shortest, longest = (_expression(pieces, pattern, lazy) for lazy in ("?", ""))
     if labelled and "label" not in shortest.groupindex:
@@ -54,9 +57,9 @@ def by_pattern(root: Path, pattern: str, labelled: bool) -> list[Listing]:
 def _expression(pieces: list[str], pattern: str, lazy: str) -> re.Pattern[str]:
     parts = [re.escape(piece) for piece in pieces]
     for index in range(1, len(pieces), 2):
-        name, _, own = pieces[index][1:-1].partition(":")
+        name, _, regex = pieces[index][1:-1].partition(":")
         usual = r"\d+(?:[.,]\d+)?k?" if field_name(name) in UNITS else f"[^/]+{lazy}"
-        parts[index] = f"(?P<{field_name(name)}>{own or usual})" if name else f"[^/]*{lazy}"
+        parts[index] = f"(?P<{field_name(name)}>{regex or usual})" if name else f"[^/]*{lazy}"
     try:
         expression = re.compile("".join(parts), re.IGNORECASE)
     except re.error as error:

@@ -24,9 +24,10 @@ _NUMBERS = ("length", "fs", "shaft_hz", "start", "held_out", *FaultOrders._field
 
 @dataclass(frozen=True)
 class ArraySet:
-    """`samples` is (channels, all rows end to end), and `rows` has each row's facts.
+    """Signals that were given as arrays.
 
-    `source` and `start` say which recording a row was cut from, and where in seconds.
+    `samples` is (channels, all rows end to end), and `rows` has each row's facts. `source` and
+    `start` say which recording a row was cut from, and where in seconds.
     """
 
     samples: np.ndarray
@@ -73,7 +74,9 @@ class ArraySet:
                 "channel": str(channel + 1),
                 "length": pieces[n].shape[1],
                 "offset": offsets[n],
-                "faults": None if (own := faults[row["label"]]) is None else [f.part for f in own],
+                "faults": None
+                if (row_faults := faults[row["label"]]) is None
+                else [f.part for f in row_faults],
                 "level": float(pieces[n][channel].std()),
                 "digest": digests[n][channel],
                 "origin": timelines[n][0],

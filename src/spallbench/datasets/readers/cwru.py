@@ -81,12 +81,14 @@ _FAULTY: dict[tuple[str, int], dict[tuple[str, int, int | None], Sequence[int | 
 _VARIABLE_NUMBER = {174: 173} | dict(
     zip(range(3001, 3009), (56, 57, 58, 59, 48, 49, 50, 51), strict=True)
 )
-_RECORDING_NUMBER = {variable: own for own, variable in _VARIABLE_NUMBER.items()}
+_RECORDING_NUMBER = {variable: number for number, variable in _VARIABLE_NUMBER.items()}
 # Files that also hold the leftovers of another recording.
 _WITH_LEFTOVERS = {(98, 99): 99, (175, 217): 175, (215, 217): 217}
 
 
 class Cwru(Reader):
+    """Reads the MAT files of the Case Western Reserve University Bearing Data Center."""
+
     folder = library_name = "cwru"
     base_url = "https://engineering.case.edu/sites/default/files/"
     about = About(
@@ -175,8 +177,8 @@ def _identify(path: Path) -> int | None:
     held = {_RECORDING_NUMBER.get(int(match[1]), int(match[1])) for match in matches if match}
     if len(held) < 2:
         return next(iter(held), None)
-    if own := _WITH_LEFTOVERS.get((min(held), max(held))):
-        return own
+    if known := _WITH_LEFTOVERS.get((min(held), max(held))):
+        return known
     named = held & {int(digits) for digits in re.findall(r"\d+", path.stem)}
     if len(named) != 1:
         raise InputError(

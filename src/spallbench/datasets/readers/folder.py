@@ -32,6 +32,8 @@ _Meaning = Literal["healthy", "inner", "outer", "ball", "cage", "other", "unknow
 
 @dataclass(config=ConfigDict(extra="forbid", allow_inf_nan=False))
 class Folder(Reader):
+    """Reads the user's own files, labelled by subfolder, by `pattern` or by `manifest`."""
+
     fs: PositiveFloat | None = None
     rpm: PositiveFloat | None = None
     orders: FaultOrders | None = None
@@ -107,7 +109,7 @@ class Folder(Reader):
         stated = {
             meaning
             for meaning, labels in (self.faults or {}).items()
-            if label.casefold() in (str(own).casefold() for own in labels)
+            if label.casefold() in (str(listed_label).casefold() for listed_label in labels)
         }
         if len(stated) > 1 and stated & {"healthy", "unknown"}:
             raise InputError(

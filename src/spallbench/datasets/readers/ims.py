@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from spallbench.datasets.formats.delimited import Table
+from spallbench.datasets.formats.delimited import TextTable
 from spallbench.datasets.reader import (
     About,
     Fault,
@@ -38,6 +38,8 @@ _CALIBRATED_UNTIL, _EARLY_UNTIL = 300, 700
 
 
 class Ims(Reader):
+    """Reads the snapshots of the three IMS runs to failure."""
+
     folder = library_name = "ims"
     equal_lengths = runs_to_failure = True
     about = About(
@@ -70,7 +72,7 @@ class Ims(Reader):
         return found
 
     def read(self, recording: Recording, channels: Sequence[str]) -> Signals:
-        table, per_bearing = Table(recording.path()), 2 if recording.tags["run"] == 1 else 1
+        table, per_bearing = TextTable(recording.path()), 2 if recording.tags["run"] == 1 else 1
         numbers = table.layout.numbers
         if len(numbers) != 4 * per_bearing:
             raise InputError(

@@ -23,6 +23,8 @@ _FS = 50_000
 
 
 class Jnu(Reader):
+    """Reads Jiangnan University's CSV files, one for each state and speed."""
+
     folder = library_name = "jnu"
     base_url = "https://raw.githubusercontent.com/ClarkGableWang/JNU-Bearing-Dataset/main/"
     about = About(

@@ -35,6 +35,7 @@ _TRUE_RATES = {"ims": ims.FS}
 
 
 def package() -> ModuleType:
+    """The module `bearing_datasets`, or an error that says how to install it."""
     try:
         import bearing_datasets
     except ImportError as error:
@@ -75,10 +76,11 @@ def archive_names(name: str) -> list[str]:
 
     lock = load_spec(name)["dir"] / "files.lock.json"
     files = json.loads(lock.read_bytes()) if lock.exists() else []
-    return [file["name"] for file in files] + ["IMS.7z"] * (name == "ims")
+    return [file["name"] for file in files] + (["IMS.7z"] if name == "ims" else [])
 
 
 def build(name: str, root: Path) -> Path:
+    """Has the package download and build a set under `root`, and returns its folder."""
     try:
         return package().build(name, root=root)
     except CalledProcessError as error:

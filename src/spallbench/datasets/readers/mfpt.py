@@ -28,6 +28,8 @@ _SERIES = {
 
 
 class Mfpt(Reader):
+    """Reads the MAT files of the MFPT test rig."""
+
     folder = library_name = "mfpt"
     about = About(
         "MFPT fault data sets",

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spallbench.datasets.formats.delimited import Table
+from spallbench.datasets.formats.delimited import TextTable
 from spallbench.datasets.reader import (
     About,
     Fault,
@@ -65,6 +65,8 @@ _SAMPLE = re.compile(r"sample[_ ]?(\d+)", re.IGNORECASE)
 
 
 class Phm(Reader):
+    """Reads the CSV files of the BJTU-RAO subway bogie, in either release."""
+
     folder, library_name = "phm", "bjtu_bogie"
     equal_lengths = True
     about = About(
@@ -118,7 +120,7 @@ class Phm(Reader):
     def read(self, recording: Recording, channels: Sequence[str]) -> Signals:
         vectors: dict[str, np.ndarray] = {}
         for path in dict.fromkeys(recording.files[channel] for channel in channels):
-            table = Table(path)
+            table = TextTable(path)
             here = [channel for channel in channels if recording.files[channel] == path]
             vectors.update(zip(here, table.numbers([_column(table, c) for c in here]), strict=True))
         return Signals([vectors[channel] for channel in channels])
@@ -195,7 +197,7 @@ def _require_one_release(recordings: dict[Path, Recording]) -> None:
         )
 
 
-def _column(table: Table, channel: str) -> int:
+def _column(table: TextTable, channel: str) -> int:
     """The releases number their channels differently; the header tells which one this is."""
     location, axis = channel.rsplit("_", 1)
     place, header = _PLACES[location], [name.upper() for name in table.columns]

@@ -12,7 +12,7 @@ _NO_FILES = "data=synthetic has no files. Keep data.simulated=true, or choose an
 
 
 class Synthetic(Reader):
-    """Three bearings of each class, each run at three speeds."""
+    """A simulated rig with three bearings of each class, each run at three speeds."""
 
     folder = "synthetic"
     about = About("The built-in simulator", how_to_get=_NO_FILES)

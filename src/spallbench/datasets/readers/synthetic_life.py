@@ -14,7 +14,10 @@ _INTERVAL_SECONDS = 600.0
 
 @dataclass(config=ConfigDict(extra="forbid", allow_inf_nan=False))
 class SyntheticLife(Synthetic):
-    """From `onset`, the impacts grow exponentially, from the first of `strength` to the second."""
+    """A simulated run to failure.
+
+    From `onset`, the impacts grow exponentially, from the first of `strength` to the second.
+    """
 
     snapshots: Annotated[int, Field(ge=2, le=20_000)]
     fs: Annotated[float, Field(ge=1000, le=1e6)]

@@ -11,7 +11,7 @@ from typing import TypeVar
 from pydantic import ConfigDict, PositiveInt
 from pydantic.dataclasses import dataclass
 
-from spallbench.datasets.formats.delimited import Table
+from spallbench.datasets.formats.delimited import TextTable
 from spallbench.datasets.reader import (
     About,
     Fault,
@@ -53,7 +53,7 @@ _RUNS = {
 
 
 class XjtuLife(Reader):
-    """Every file of each run. No onsets are published, so none has a label."""
+    """Reads every file of each XJTU-SY run. No onsets are published, so none has a label."""
 
     folder, library_name = "xjtu", "xjtu_sy"
     equal_lengths = runs_to_failure = True
@@ -82,7 +82,7 @@ class XjtuLife(Reader):
         return [replace(recording, file=path) for recording, path in self._kept(files)]
 
     def read(self, recording: Recording, channels: Sequence[str]) -> Signals:
-        table = Table(recording.path())
+        table = TextTable(recording.path())
         return Signals(table.numbers([table.index(f"{c}_vibration_signals") for c in channels]))
 
     def from_library(self, rows: Sequence[Row]) -> list[Recording]:
@@ -107,7 +107,7 @@ class XjtuLife(Reader):
 
 @dataclass(config=ConfigDict(extra="forbid"))
 class Xjtu(XjtuLife):
-    """For classifiers, a run's first files count as healthy and its last as failed."""
+    """Reads XJTU-SY for classifiers: a run's first files count as healthy, its last as failed."""
 
     healthy_files: PositiveInt
     failed_files: PositiveInt

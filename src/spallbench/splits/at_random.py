@@ -9,7 +9,10 @@ from spallbench.splits.spans import ROLES, Splitter, WindowSpec, as_spans, windo
 
 
 class RandomSplit(Splitter):
-    """Stratified by class. A step below the window's length puts test samples into training."""
+    """Deals windows out to the roles at random.
+
+    Stratified by class. A step below the window's length puts test samples into training.
+    """
 
     may_share_samples = True
 

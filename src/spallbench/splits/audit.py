@@ -9,14 +9,16 @@ from spallbench.errors import InputError, listed
 from spallbench.splits.spans import Splitter, in_samples
 
 
-class Audit(NamedTuple):
+class FoldAudit(NamedTuple):
+    """What one fold's test set shares with its training side."""
+
     shared_sample_fraction: float  # of the test set's samples
     shared_recordings: int
     shared_conditions: int | None  # None where the recordings state no condition
     shared_bearings: int | None  # None where they state no bearing
 
 
-def audit_fold(spans: pl.DataFrame, catalog: Catalog, splitter: Splitter) -> Audit:
+def audit_fold(spans: pl.DataFrame, catalog: Catalog, splitter: Splitter) -> FoldAudit:
     """Audit one fold, and stop if it shares samples against its protocol's promise."""
     # On a timeline that recordings with samples in common share, whatever their names.
     stretches = _without_repeats(in_samples(spans, catalog), catalog).with_columns(
@@ -50,7 +52,7 @@ def audit_fold(spans: pl.DataFrame, catalog: Catalog, splitter: Splitter) -> Aud
         return len(set(test[column].drop_nulls()) & set(training_side[column]))
 
     unstated = catalog.unstated_bearings & set(test["bearing"]) & set(training_side["bearing"])
-    return Audit(
+    return FoldAudit(
         shared_sample_fraction=shared_samples / _covered(test),
         shared_recordings=shared("origin"),
         shared_conditions=None if test["condition"].is_null().all() else shared("condition"),

@@ -14,7 +14,10 @@ _DEFAULT_MOST_FOLDS = 5
 
 
 class BearingSplit(GroupSplit):
-    """Groups follow `data.bearing_group`; without it, each class's bearings are dealt out."""
+    """Tests on bearings that training has not seen.
+
+    Groups follow `data.bearing_group`; without it, each class's bearings are dealt out.
+    """
 
     def groups(self, catalog: Catalog) -> pl.Series:
         table = catalog.recordings

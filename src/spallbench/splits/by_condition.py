@@ -11,7 +11,7 @@ _MOST_CONDITIONS = 30
 
 
 class ConditionSplit(GroupSplit):
-    """Each condition in turn; with folds, the conditions are dealt out to so many."""
+    """Tests on each condition in turn; with folds, the conditions are dealt out to so many."""
 
     def groups(self, catalog: Catalog) -> pl.Series:
         stated = catalog.recordings["condition"]

@@ -18,7 +18,7 @@ _SHORTEST_WINDOW, _LONGEST_WINDOW = 256, 1 << 17
 
 @dataclass(frozen=True)
 class LifeSplit(Splitter):
-    """Healthy training, healthy calibration (in the role of validation), then the test.
+    """Splits for a detector: healthy training, healthy calibration (as validation), then the test.
 
     A run is cut between snapshots, and each run is a fold. Without a run, each healthy recording
     is cut by time, faulty ones only test, and each condition is a fold.
@@ -33,14 +33,16 @@ class LifeSplit(Splitter):
 
     def groups(self, catalog: Catalog) -> list[pl.DataFrame]:
         """The recordings of each run or condition, with the `state` assumed of each."""
-        own = LifeMarks(self.healthy_until, self.unsure_from, self.onset, self.early_until)
+        user_marks = LifeMarks(self.healthy_until, self.unsure_from, self.onset, self.early_until)
         if presets := catalog.life_marks:
             runs = catalog.recordings.partition_by("bearing", maintain_order=True)
             return [
-                states.states_in_a_run(run, catalog.run_positions[run["bearing"][0]], presets, own)
+                states.states_in_a_run(
+                    run, catalog.run_positions[run["bearing"][0]], presets, user_marks
+                )
                 for run in runs
             ]
-        if any(mark is not None for mark in own):
+        if any(mark is not None for mark in user_marks):
             raise InputError(
                 "split.onset and its spans belong to a run. Set split.healthy_until too."
             )

@@ -15,11 +15,11 @@ def stretches_of(catalog: Catalog, fold: Fold) -> pl.DataFrame:
     )
 
 
-def seen_earlier(own: pl.DataFrame, earlier: pl.DataFrame) -> list[str]:
-    """The test recordings of `own` whose samples, or whose new bearings, are in `earlier`."""
-    test = own.filter(role="test")
+def seen_earlier(current: pl.DataFrame, earlier: pl.DataFrame) -> list[str]:
+    """The test recordings of `current` whose samples, or whose new bearings, are in `earlier`."""
+    test = current.filter(role="test")
     # What this job trains on too, as under split=random, is in its audit.
-    trained = own.filter(pl.col("role") != "test")
+    trained = current.filter(pl.col("role") != "test")
     earlier = earlier.join(trained, on=["digest", "start", "stop"], how="anti")
     samples = test.join(earlier, on="digest").filter(
         pl.col("start") < pl.col("stop_right"), pl.col("start_right") < pl.col("stop")

@@ -18,7 +18,10 @@ _LARGE_DB, _STEADY_DEVIATIONS = (2.0, 6.0), 15
 
 
 def require_no_rise(catalog: Catalog, start: Sequence[str]) -> None:
-    """`start` names the healthy snapshots of one run. Falling levels are run-in, and pass."""
+    """Raises if the level rises for good within a run's healthy start.
+
+    `start` names the healthy snapshots of one run. Falling levels are run-in, and pass.
+    """
     table = catalog.recordings
     healthy = table.filter(pl.col("recording").is_in(list(start)))
     # Whether a rise in its last snapshots lasts shows in the next few.

@@ -18,16 +18,17 @@ DEAD, UNMATCHED = "dead", "no healthy recording at its condition"
 
 
 def states_in_a_run(
-    run: pl.DataFrame, listed: Sequence[float], presets: LifeMarks, own: LifeMarks
+    run: pl.DataFrame, listed: Sequence[float], presets: LifeMarks, user_marks: LifeMarks
 ) -> pl.DataFrame:
-    """`run` is in order, and `listed` has the positions of its unusable snapshots too.
+    """The snapshots of one run, each with the state that the marks give it.
 
-    The user's `own` marks replace the data set's `presets`.
+    `run` is in order, and `listed` has the positions of its unusable snapshots too. The
+    `user_marks` replace the data set's `presets`.
     """
-    if own.onset is not None:  # the spans around the preset onset go with it
+    if user_marks.onset is not None:  # the spans around the preset onset go with it
         presets = LifeMarks(presets.healthy_until)
     starts: dict[str, int | None] = {}
-    for key, preset, mark in zip(LifeMarks._fields, presets, own, strict=True):
+    for key, preset, mark in zip(LifeMarks._fields, presets, user_marks, strict=True):
         chosen = preset if mark is None else mark
         starts[key] = (
             None if chosen is None else _count_before(run, listed, key, chosen, mark is not None)
@@ -35,8 +36,8 @@ def states_in_a_run(
     tested, onset = starts["healthy_until"] or 0, starts["onset"]
     if tested >= run.height:
         raise InputError(
-            f"split.healthy_until={own.healthy_until or presets.healthy_until} leaves no snapshot "
-            f"of {run['bearing'][0]} to test; its last is {run['recording'][-1]}. "
+            f"split.healthy_until={user_marks.healthy_until or presets.healthy_until} leaves no "
+            f"snapshot of {run['bearing'][0]} to test; its last is {run['recording'][-1]}. "
             "Choose an earlier one."
         )
     states = np.full(run.height, UNSURE, object)
@@ -46,17 +47,20 @@ def states_in_a_run(
         if onset < tested or not unsure <= onset <= late:
             raise InputError(
                 "These must follow each other: split.healthy_until, unsure_from, onset and "
-                f"early_until. They are {_shown(presets, own)}."
+                f"early_until. They are {_shown(presets, user_marks)}."
             )
         states[:unsure], states[onset:late], states[late:] = HEALTHY, FAULTY, LATE
-    elif own.unsure_from is not None or own.early_until is not None:
+    elif user_marks.unsure_from is not None or user_marks.early_until is not None:
         raise InputError("split.unsure_from and split.early_until need split.onset too.")
     states[:tested] = BASELINE
     return _with_the_dead(run.with_columns(state=pl.Series(states.tolist())))
 
 
 def states_by_label(recordings: pl.DataFrame) -> pl.DataFrame:
-    """Of one condition. Against another's baseline, a change of load would pass for a fault."""
+    """The recordings of one condition, each with the state that its faults give it.
+
+    Against another condition's baseline, a change of load would pass for a fault.
+    """
     healthy = (pl.col("faults").list.len() == 0).fill_null(False)
     rest = pl.when(healthy.any()).then(pl.lit(FAULTY)).otherwise(pl.lit(UNMATCHED))
     return _with_the_dead(
@@ -107,5 +111,5 @@ def _place(mark: str, names: Sequence[str], places: np.ndarray) -> float | None:
     return position_of(mark, names)
 
 
-def _shown(presets: LifeMarks, own: LifeMarks) -> str:
-    return ", ".join(str(a if b is None else b) for a, b in zip(presets, own, strict=True))
+def _shown(presets: LifeMarks, user_marks: LifeMarks) -> str:
+    return ", ".join(str(a if b is None else b) for a, b in zip(presets, user_marks, strict=True))

@@ -17,7 +17,10 @@ Pieces = list[tuple[int, int]]
 
 
 class LiveCatalog:
-    """`catalog` has only the live pieces that hold a window of `window` samples."""
+    """A catalog without its dead stretches, for a protocol to split.
+
+    `catalog` has only the live pieces that hold a window of `window` samples.
+    """
 
     def __init__(self, whole: Catalog, window: int = 1) -> None:
         self._window, self.catalog = window, whole
@@ -27,7 +30,7 @@ class LiveCatalog:
         }
         self.dead_recordings = [name for name, pieces in self._pieces.items() if not pieces]
         if self._pieces:
-            live = {name: sum(b - a for a, b in own) for name, own in self._pieces.items()}
+            live = {name: sum(b - a for a, b in pieces) for name, pieces in self._pieces.items()}
             length = pl.col("recording").replace_strict(live, default=pl.col("length"))
             signals = whole.signals.with_columns(length=length).filter(pl.col("length") > 0)
             self.catalog = replace(whole, signals=signals, dead={})

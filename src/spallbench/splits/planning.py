@@ -8,21 +8,24 @@ from spallbench.datasets.catalog import Catalog
 from spallbench.datasets.task import without_classes
 from spallbench.errors import Declined, InputError, listed
 from spallbench.settings import Settings
-from spallbench.splits.audit import Audit, audit_fold
+from spallbench.splits.audit import FoldAudit, audit_fold
 from spallbench.splits.live import LiveCatalog
 from spallbench.splits.sizes import fix_sizes
 from spallbench.splits.spans import ROLES, Splitter, WindowSpec, in_samples, natural_order
 
 
 class Fold(NamedTuple):
+    """One division of the data into training, validation and test spans, with its audit."""
+
     number: int
     spans: pl.DataFrame
-    audit: Audit
+    audit: FoldAudit
     held_out: dict[str, list[str]]  # the conditions and bearings that only the test set has
     roles: dict[str, dict[str, list[str]]]  # the conditions and stated bearings of each role
 
 
 def plan_folds(splitter: Splitter, catalog: Catalog, settings: Settings) -> list[Fold]:
+    """The audited folds that a job runs: all of the protocol's, or the one in `split.fold`."""
     window, split = WindowSpec(settings.model.window, settings.data.step), settings.split
     _require_one_window(catalog, window)
     live = LiveCatalog(catalog, window.length)
@@ -34,10 +37,10 @@ def plan_folds(splitter: Splitter, catalog: Catalog, settings: Settings) -> list
         raise InputError(f"split.fold={split.fold} does not exist. Choose from: {listed(numbers)}.")
     folds = []
     for number in numbers if split.fold is None else [split.fold]:
-        own = spans.filter(fold=number)
+        fold_spans = spans.filter(fold=number)
         if split.train_size or split.test_size:
-            own = fix_sizes(own, catalog, split, window, settings.seed)
-        stretches = in_samples(own, catalog)
+            fold_spans = fix_sizes(fold_spans, catalog, split, window, settings.seed)
+        stretches = in_samples(fold_spans, catalog)
         trained = set(stretches.filter(role="train")["label"])
         absent = [name for name in catalog.classes if name not in trained]
         if absent and splitter.trains_on_every_class:
@@ -45,13 +48,15 @@ def plan_folds(splitter: Splitter, catalog: Catalog, settings: Settings) -> list
                 f"Fold {number} of split={split.name} has no {listed(absent, 4)} to train on, "
                 f"so its score would mislead. {without_classes(catalog.classes, absent)}"
             )
-        if empty := [role for role in ROLES if role not in own["role"]]:
+        if empty := [role for role in ROLES if role not in fold_spans["role"]]:
             raise InputError(
                 f"Fold {number} of split={split.name} has no {empty[0]} window. Lower "
                 "model.window, or add recordings."
             )
-        audit = audit_fold(own, catalog, splitter)
-        folds.append(Fold(number, own, audit, _held_out(stretches), _roles(stretches, catalog)))
+        audit = audit_fold(fold_spans, catalog, splitter)
+        folds.append(
+            Fold(number, fold_spans, audit, _held_out(stretches), _roles(stretches, catalog))
+        )
     return folds
 
 
@@ -60,9 +65,9 @@ def describe_roles(
 ) -> dict[str, str]:
     """The conditions or bearings of each role, where a fold holds some out."""
     kind = next((kind for kind in ("bearings", "conditions") if held_out[kind]), None)
-    if not kind or not all(own[kind] for own in roles.values()):
+    if not kind or not all(groups[kind] for groups in roles.values()):
         return {}
-    names = {role: listed(own[kind], 6) for role, own in roles.items()}
+    names = {role: listed(groups[kind], 6) for role, groups in roles.items()}
     if roles["val"][kind] == roles["train"][kind]:
         names["val"] = "the end of those"
     return names

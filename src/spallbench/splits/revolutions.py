@@ -31,6 +31,7 @@ def window_of_revolutions(
 
 
 def require_revolutions(window: int, catalog: Catalog) -> None:
+    """Declines a window that holds too few turns of the slowest shaft to resolve fault orders."""
     if (revolutions := window / _longest_turn(catalog)) < _FEWEST_REVOLUTIONS:
         raise Declined(
             f"A window of {window:,} samples holds {revolutions:.1f} revolutions, and fault "

@@ -20,11 +20,13 @@ def deal_in_order(
     fewest = max(len(ROLES) if tested else 2, folds)
     for keys in _SERIES:
         series = files.partition_by(keys, maintain_order=True)
-        if min(own.height for own in series) >= fewest:
-            dealt = (_in_order(own) for own in series)
+        if min(one_series.height for one_series in series) >= fewest:
+            dealt = (_in_order(one_series) for one_series in series)
             return pl.concat(
-                own.with_columns(role=pl.Series(_roles(own.height, val_ratio, tested)))
-                for own in dealt
+                one_series.with_columns(
+                    role=pl.Series(_roles(one_series.height, val_ratio, tested))
+                )
+                for one_series in dealt
             ).with_columns(first=pl.lit(0, pl.Int64), end="length")
     return None
 

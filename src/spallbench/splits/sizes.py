@@ -20,13 +20,13 @@ def fix_sizes(
         sizes["val"] = max(len(catalog.classes), round(split.val_ratio * split.train_size))
     kept = []
     for role, size in sizes.items():
-        own = stretches.filter(role=role)
+        of_role = stretches.filter(role=role)
         if size:
             step = window.step if role == "train" and window.step else window.length
             row, first = window_grid(
-                own["first"].to_numpy(), own["end"].to_numpy(), window.length, step
+                of_role["first"].to_numpy(), of_role["end"].to_numpy(), window.length, step
             )
-            class_index = own["class_index"].to_numpy()[row]
+            class_index = of_role["class_index"].to_numpy()[row]
             if role != "val" and not len(np.unique(class_index)) <= size <= len(row):
                 raise Declined(
                     f"split.{role}_size={size} must be at least one for each class, and at most "
@@ -35,8 +35,10 @@ def fix_sizes(
             drawn = _stratified(
                 class_index, size, np.random.default_rng(seed_from(role, fold, seed))
             )
-            own = own[row[drawn]].with_columns(first=first[drawn], end=first[drawn] + window.length)
-        kept.append(as_spans(own, fold))
+            of_role = of_role[row[drawn]].with_columns(
+                first=first[drawn], end=first[drawn] + window.length
+            )
+        kept.append(as_spans(of_role, fold))
     return pl.concat(kept)
 
 

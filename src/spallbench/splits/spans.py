@@ -19,7 +19,10 @@ ROLES = ("train", "val", "test")
 
 
 class WindowSpec(NamedTuple):
-    """In samples. Without a `step`, training windows lie at random offsets."""
+    """The windows' length and step, in samples.
+
+    Without a `step`, training windows lie at random offsets.
+    """
 
     length: int
     step: int | None = None
@@ -28,6 +31,8 @@ class WindowSpec(NamedTuple):
 
 @dataclass(frozen=True)
 class Splitter(ABC):
+    """A protocol: the rule that divides recordings into training, validation and test spans."""
+
     train_ratio: float
     val_ratio: float
     folds: int | None = None
@@ -37,7 +42,7 @@ class Splitter(ABC):
 
     @abstractmethod
     def split(self, catalog: Catalog, window: WindowSpec, seed: int) -> pl.DataFrame:
-        """The spans, from the catalog's table alone."""
+        """A table of every fold's spans, as `as_spans` makes it, from the catalog's table alone."""
 
 
 def as_spans(stretches: pl.DataFrame, fold: int = 0) -> pl.DataFrame:

@@ -38,6 +38,7 @@ def validate_on_the_end(side: pl.DataFrame, val_ratio: float, window: WindowSpec
 
 
 def too_short(stretches: pl.DataFrame, window: WindowSpec) -> pl.DataFrame:
+    """The stretches that cannot hold one window."""
     return stretches.filter(pl.col("end") - pl.col("first") < window.length)
 
 

@@ -12,6 +12,8 @@ from spallbench.store.folder import RESULT, StoredRun, fit_of, read_run
 
 
 class FinishedFold(NamedTuple):
+    """One fold of a finished run, with its settings and fitted weights."""
+
     run: StoredRun
     settings: Settings
     number: int
@@ -25,6 +27,7 @@ class FinishedFold(NamedTuple):
 
 
 def open_run(folder: Path) -> StoredRun:
+    """The run in `folder`. Raises if there is none, or if it failed or was skipped."""
     if not (folder.expanduser() / RESULT).exists():
         raise InputError(f"{folder} is not a run folder. Give one of those in <output_dir>/runs/.")
     run = read_run(folder.expanduser().resolve())
@@ -34,13 +37,17 @@ def open_run(folder: Path) -> StoredRun:
 
 
 def fold_numbers(run: StoredRun) -> list[int]:
+    """The numbers of the folds that a run has fitted."""
     return [fold["fold"] for fold in run.result["folds"]]
 
 
 def open_fold(
     run: StoredRun, number: int | None, option: str, settings: Settings | None = None
 ) -> FinishedFold:
-    """`option` is how the user chooses among several folds. `settings` replace the stored ones."""
+    """One fold of a run, with its weights. `number` may be None if there is only one.
+
+    `option` is how the user chooses among several folds. `settings` replace the stored ones.
+    """
     numbers = fold_numbers(run)
     if number is None and len(numbers) == 1:
         number = numbers[0]

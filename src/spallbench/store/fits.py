@@ -15,6 +15,8 @@ from spallbench.store.folder import FIT_RECORD, FIT_WEIGHTS, FORMAT, fit_folder
 
 
 class Fit(NamedTuple):
+    """What fitting one fold leaves behind: weights, history and cost."""
+
     weights: dict[str, np.ndarray]
     history: list[dict[str, float]]
     facts: dict[str, Any]  # such as the best epoch
@@ -24,6 +26,7 @@ class Fit(NamedTuple):
 
 
 def fit_hash(identity: dict[str, Any]) -> str:
+    """The name of the fit with this identity."""
     return digest(identity)[:16]
 
 
@@ -50,11 +53,12 @@ def stored_or_new(
 
 
 def checkpoint_folder(output_dir: Path, name: str, fold: int) -> Path:
+    """Where the unfinished fit with this name keeps one fold's checkpoints."""
     return output_dir / ".drafts" / f"{name}-{fold}"
 
 
 def load_fit(folder: Path) -> Fit | None:
-    """None if the fit is absent or damaged."""
+    """The fit that is stored in `folder`. None if it is absent or damaged."""
     try:
         record = json.loads((folder / FIT_RECORD).read_bytes())
         with (folder / FIT_WEIGHTS).open("rb") as file:

@@ -61,6 +61,7 @@ def defining_settings(config: dict[str, Any]) -> dict[str, Any]:
 
 
 def run_name(settings: Settings) -> str:
+    """A run folder's name: data, model, split and seed, then a hash of the defining settings."""
     data = settings.data.name + ("-simulated" if settings.simulated else "")
     words = f"{data}-{settings.model.name}-{settings.split.name}-seed{settings.seed}"
     code = digest(defining_settings(settings.model_dump()))[:10]
@@ -68,17 +69,21 @@ def run_name(settings: Settings) -> str:
 
 
 def run_folder(settings: Settings) -> Path:
+    """Where the result of the job with these settings belongs."""
     return Path(settings.output_dir, "runs", run_name(settings))
 
 
 def fit_folder(output_dir: Path, fit: str, fold: int) -> Path:
+    """Where one fold of the fit with this hash is stored."""
     return output_dir / "fits" / fit / f"fold{fold}"
 
 
 def fit_of(run: StoredRun, fold: int) -> Path:
     """The folder of a fold's fit: the run's own, or in the first release the shared one."""
-    own = run.folder / "fit" / f"fold{fold}"
-    return own if own.is_dir() else fit_folder(run.folder.parent.parent, run.result["fit"], fold)
+    in_run = run.folder / "fit" / f"fold{fold}"
+    return (
+        in_run if in_run.is_dir() else fit_folder(run.folder.parent.parent, run.result["fit"], fold)
+    )
 
 
 def fit_records(run: StoredRun) -> list[Path]:
@@ -87,6 +92,7 @@ def fit_records(run: StoredRun) -> list[Path]:
 
 
 def result_header(settings: Settings, status: str) -> Result:
+    """The fields that every result.json starts with, whatever the job's `status`."""
     return {
         "format": FORMAT,
         "status": status,
@@ -106,6 +112,10 @@ def write_run(
     tables: dict[str, pl.DataFrame],
     figures: dict[str, bytes],
 ) -> StoredRun:
+    """Stores a job's result, tables and PNG figures, and removes the record of any failure.
+
+    An earlier result of another fit is moved aside as superseded.
+    """
     files = {f"{name}.png": png for name, png in figures.items()}
     for name, table in tables.items():
         table.write_parquet(content := BytesIO())
@@ -125,8 +135,8 @@ def write_run(
 def _make_way(folder: Path, fit: str) -> None:
     """A result of other data, code or hardware moves aside, and is never replaced."""
 
-    def aside(own: str) -> Path:
-        return folder.with_name(f"{folder.name}-superseded-{digest(own)[:8]}")
+    def aside(fit_name: str) -> Path:
+        return folder.with_name(f"{folder.name}-superseded-{digest(fit_name)[:8]}")
 
     with suppress(InputError):  # nothing whole is there
         if (earlier := read_run(folder).result["fit"]) != fit and not aside(earlier).exists():
@@ -149,7 +159,7 @@ def superseded_runs(output_dir: Path, names: Collection[str]) -> list[Path]:
 
 
 def read_table(run: StoredRun, name: str) -> pl.DataFrame | None:
-    """None if it is absent or damaged."""
+    """The run's table `<name>.parquet`. None if it is absent or damaged."""
     try:
         return pl.read_parquet((run.folder / f"{name}.parquet").read_bytes())
     except (OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException):
@@ -157,12 +167,13 @@ def read_table(run: StoredRun, name: str) -> pl.DataFrame | None:
 
 
 def write_failure(settings: Settings, status: str, reason: str) -> StoredRun:
-    """In a folder of its own, so that it never replaces a result."""
+    """Records a failed or skipped job in a folder of its own, so that it replaces no result."""
     result: Result = {**result_header(settings, status), "reason": reason}
     return _write(settings, f"{run_name(settings)}-{status}", result, {})
 
 
 def read_run(folder: Path) -> StoredRun:
+    """The config and result in a run folder. Raises if they are damaged, or of a later format."""
     try:
         config = yaml.load((folder / _CONFIG).read_bytes(), yaml.CSafeLoader)
         result = json.loads((folder / RESULT).read_bytes())

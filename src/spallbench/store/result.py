@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypedDict
 
 
-class Audit(TypedDict):
+class AuditRecord(TypedDict):
     """What the test set shares with the training side. None where the data do not say."""
 
     shared_sample_fraction: float
@@ -30,7 +30,7 @@ class Result(TypedDict, total=False):
     metrics: dict[str, Any]
     metric_definitions: list[dict[str, Any]]
     classes: list[str]
-    audit: Audit
+    audit: AuditRecord
     windows: dict[str, Any]
     timing: dict[str, float]
     folds: list[dict[str, Any]]

@@ -14,18 +14,30 @@ from pydantic import (
 )
 
 from spallbench.errors import InputError
-from spallbench.settings.fields import Component, Decibels, OneOrMore, Range, Ratio, Section, Seed
+from spallbench.settings.fields import (
+    Component,
+    Decibels,
+    OneOrMore,
+    Range,
+    Ratio,
+    Seed,
+    SettingsSection,
+)
 from spallbench.settings.models import AnyModelSettings
 
 MAX_WINDOWS = 10_000_000
 
 
-class SimulationSettings(Section):
+class SimulationSettings(SettingsSection):
+    """`data.simulation`: the length and seed of simulated recordings."""
+
     seconds: Annotated[float, Field(ge=0.01, le=600)]
     seed: Seed
 
 
 class DataSettings(Component):
+    """The `data` section: which recordings are read, and how training windows are drawn."""
+
     name: str
     root: str | None
     simulated: bool
@@ -48,6 +60,8 @@ class DataSettings(Component):
 
 
 class SplitSettings(Component):
+    """The `split` section: the protocol, its ratios and its folds."""
+
     name: str
     train_ratio: Ratio
     val_ratio: Ratio
@@ -58,13 +72,15 @@ class SplitSettings(Component):
     test_data: DataSettings | None = None
 
 
-class NoiseSettings(Section):
+class NoiseSettings(SettingsSection):
+    """The `noise` section: the signal-to-noise ratios for testing and for training."""
+
     snr_db: Decibels | None
     train_snr_db: Range[Decibels] | None
 
 
-class TrainerSettings(Section):
-    """Keys not declared here are arguments of Lightning's `Trainer`."""
+class TrainerSettings(SettingsSection):
+    """The `trainer` section. Keys not declared here are arguments of Lightning's `Trainer`."""
 
     model_config = ConfigDict(extra="allow")
 
@@ -79,7 +95,9 @@ class TrainerSettings(Section):
     enable_progress_bar: bool
 
 
-class TransferSettings(Section):
+class TransferSettings(SettingsSection):
+    """The `transfer` section: the earlier runs that a fit starts from or is taught by."""
+
     start_from: str | None
     teacher: str | None
     fold: Annotated[int, Field(ge=0)] | None
@@ -96,7 +114,9 @@ class TransferSettings(Section):
         return {key: folder for key, folder in folders.items() if folder}
 
 
-class Settings(Section):
+class Settings(SettingsSection):
+    """All the settings of one job, checked and immutable."""
+
     data: DataSettings
     model: AnyModelSettings
     split: SplitSettings
@@ -153,6 +173,7 @@ def flatten(config: Any, prefix: str = "") -> dict[str, Any]:
 
 
 def parse_settings(config: dict[str, Any]) -> Settings:
+    """The checked settings of a plain config. An invalid one raises `InputError`."""
     try:
         return Settings.model_validate(config)
     except ValidationError as error:
@@ -160,6 +181,10 @@ def parse_settings(config: dict[str, Any]) -> Settings:
 
 
 def explain_invalid(error: ValidationError, section: str = "") -> str:
+    """The first problem as a sentence, under the key that users type.
+
+    `section` is the key of what was validated, if that was not the whole config.
+    """
     problem = error.errors()[0]
     parts = [part for part in (section, *problem["loc"]) if part and isinstance(part, str)]
     if problem["type"] == "union_tag_invalid":

@@ -45,13 +45,15 @@ Decibels = Annotated[float, Field(ge=-100, le=200)]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 
 
-class Section(BaseModel):
+class SettingsSection(BaseModel):
+    """The base of every group of settings: immutable, and refusing unknown keys."""
+
     model_config = ConfigDict(
         extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True
     )
 
 
-class Component(Section):
+class Component(SettingsSection):
     """A section that names a class. Keys not declared here go to its constructor."""
 
     model_config = ConfigDict(extra="allow", serialize_by_alias=True)

@@ -13,12 +13,14 @@ from pydantic import (
 )
 
 from spallbench.errors import InputError
-from spallbench.settings.fields import Component, Ratio, Section
+from spallbench.settings.fields import Component, Ratio, SettingsSection
 
 OpenWindow = Annotated[NonNegativeInt, BeforeValidator(lambda value: value or 0)]  # 0: left open
 
 
 class ModelSettings(Component):
+    """What the `model` sections of all families have in common."""
+
     name: str
     family: str
     window: Annotated[int, Field(ge=2)]
@@ -35,10 +37,14 @@ class ModelSettings(Component):
 
 
 class NetworkSettings(ModelSettings):
+    """The `model` section of a network that learns from labels."""
+
     family: Literal["network"]
 
 
 class AutoencoderSettings(ModelSettings):
+    """The `model` section of an autoencoder, with its pre-training."""
+
     family: Literal["autoencoder"]
     pretrain_epochs: NonNegativeInt
     layerwise: bool
@@ -54,6 +60,8 @@ class AutoencoderSettings(ModelSettings):
 
 
 class EnsembleSettings(ModelSettings):
+    """The `model` section of an ensemble of networks or autoencoders."""
+
     family: Literal["ensemble"]
     members: dict[
         str, Annotated[NetworkSettings | AutoencoderSettings, Field(discriminator="family")]
@@ -80,10 +88,14 @@ class EnsembleSettings(ModelSettings):
 
 
 class InputSettings(Component):
+    """`model.input`: the transform from windows to an estimator's input, and its scaler."""
+
     scaler: Literal["overall", "per_entry", "none"]
 
 
 class EstimatorSettings(ModelSettings):
+    """The `model` section of a scikit-learn estimator."""
+
     family: Literal["estimator"]
     window: OpenWindow
     revolutions: Annotated[float, Field(ge=8, le=10_000)] | None = None  # for an open window
@@ -101,13 +113,17 @@ class EstimatorSettings(ModelSettings):
         return self
 
 
-class AlarmSettings(Section):
+class AlarmSettings(SettingsSection):
+    """`model.alarm`: how a detector's threshold is set, and when it raises an alarm."""
+
     false_alarm_rate: Ratio
     min_sigmas: Annotated[float, Field(ge=0, le=30)]
     consecutive: Annotated[int, Field(ge=1, le=10_000)]
 
 
 class DetectorSettings(ModelSettings):
+    """The `model` section of a detector."""
+
     family: Literal["detector"]
     window: OpenWindow
     scaling: Literal["none"]

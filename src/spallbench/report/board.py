@@ -20,7 +20,7 @@ _PROTOCOL_KEYS = ("protocol", "split", "data.step")
 _BY_STRICTNESS = ("random", "time", "condition", "bearing", "rig")
 
 
-class Layout(NamedTuple):
+class AxisLayout(NamedTuple):
     """A board spread along an axis."""
 
     axis: str
@@ -33,15 +33,17 @@ class Layout(NamedTuple):
             return "clean" if value == "null" else f"{value} dB"
         return value or "not set"
 
-    def swept(self) -> "Layout":
+    def swept(self) -> "AxisLayout":
         """Without the unrelated runs: settings under which no model was swept along the axis."""
         others = [n for n, key in enumerate(self.columns) if key.partition(".")[0] != "model"]
         settings = {row: tuple(row[n] for n in others) for row in self.cells}
-        varied = {settings[row] for row, own in self.cells.items() if len(own) > 1}
+        varied = {settings[row] for row, by_value in self.cells.items() if len(by_value) > 1}
         cells = {
-            row: own for row, own in self.cells.items() if settings[row] in varied and any(own)
+            row: by_value
+            for row, by_value in self.cells.items()
+            if settings[row] in varied and any(by_value)
         }
-        met = {value for own in cells.values() for value in own}
+        met = {value for by_value in cells.values() for value in by_value}
         return self._replace(cells=cells, values=[value for value in self.values if value in met])
 
 
@@ -55,7 +57,7 @@ class Board:
         self.metric, self.metric_title, self.prefix = self.main.name, self.main.label, view.prefix
 
     def title_of(self, metric: str) -> str:
-        return (KNOWN | {own.name: own for own in self.view.metrics})[metric].title
+        return (KNOWN | {known.name: known for known in self.view.metrics})[metric].title
 
     @cached_property
     def scores(self) -> dict[Labels, Score]:
@@ -77,24 +79,29 @@ class Board:
 
     @property
     def protocol_columns(self) -> list[str]:
-        own = [key for key in _PROTOCOL_KEYS if key in self.columns and len(self.values(key)) > 1]
-        return own if own != ["data.step"] else []
+        varied = [
+            key for key in _PROTOCOL_KEYS if key in self.columns and len(self.values(key)) > 1
+        ]
+        return varied if varied != ["data.step"] else []
 
     @cached_property
     def audit_notes(self) -> list[str]:
         """By the values of the first column that explains why the rows' audits differ."""
         results = {row: [run.result for run in runs] for row, runs in self.groups.items() if runs}
-        remarks = {row: remarks_on(own) for row, own in results.items()}
+        remarks = {row: remarks_on(of_row) for row, of_row in results.items()}
         if len(set(remarks.values())) == 1:
             return [f"Audit: {remark}." for remark in set(remarks.values())]
         for n in range(len(self.columns)):
             pairs = dict.fromkeys((row[n], remark) for row, remark in remarks.items())
             if len(pairs) == len(dict(pairs.keys())):
                 return [
-                    f"Audit of {listed(value for value, own in pairs if own == remark)}: {remark}."
+                    f"Audit of {listed(value for value, text in pairs if text == remark)}: "
+                    f"{remark}."
                     for remark in dict.fromkeys(remarks.values())
                 ]
-        return [f"Audit at worst: {remarks_on([r for own in results.values() for r in own])}."]
+        return [
+            f"Audit at worst: {remarks_on([r for of_row in results.values() for r in of_row])}."
+        ]
 
     def values(self, column: str) -> list[str]:
         return list(dict.fromkeys(labels[self.columns.index(column)] for labels in self.groups))
@@ -105,7 +112,7 @@ class Board:
         columns = self.columns if columns is None else columns
         return name_of(columns, [row[key] for key in columns])
 
-    def along(self, keys: Sequence[str]) -> Layout:
+    def along(self, keys: Sequence[str]) -> AxisLayout:
         rest = [key for key in self.columns if key not in keys]
         cells: dict[Labels, dict[str, list[StoredRun]]] = {}
         ranks: dict[str, tuple[float, ...]] = {}
@@ -116,11 +123,14 @@ class Board:
             if runs or value not in ranks:
                 protocol = keys[0] in ("protocol", "split")
                 ranks[value] = _strictness(runs) if protocol else (_magnitude(value),)
-        return Layout(", ".join(keys), sorted(ranks, key=ranks.__getitem__), rest, cells)
+        return AxisLayout(", ".join(keys), sorted(ranks, key=ranks.__getitem__), rest, cells)
 
 
 def name_of(columns: Sequence[str], values: Sequence[str]) -> str:
-    """A section's or case's name speaks for itself; a number needs its key."""
+    """A row's name, from its values in these columns.
+
+    A section's or case's name speaks for itself; a number needs its key.
+    """
     return ", ".join(
         f"{key}={value}" if "." in key or key == "code" else value
         for key, value in zip(columns, values, strict=True)
@@ -129,6 +139,7 @@ def name_of(columns: Sequence[str], values: Sequence[str]) -> str:
 
 
 def is_numeric(values: Sequence[str]) -> bool:
+    """Whether every value is a finite number or `null`."""
     return all(value == "null" or math.isfinite(_magnitude(value)) for value in values)
 
 

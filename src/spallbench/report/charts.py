@@ -7,7 +7,7 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 from spallbench.figures.vega import Spec
-from spallbench.report.board import Board, Layout, is_numeric, name_of
+from spallbench.report.board import AxisLayout, Board, is_numeric, name_of
 from spallbench.report.evidence import histories
 from spallbench.report.scores import score
 
@@ -16,6 +16,8 @@ _WHO = ("model", "variant")
 
 
 class Chart(NamedTuple):
+    """A named Vega-Lite specification."""
+
     name: str  # of its files
     spec: Spec
     # The page draws the entries for the leaderboard's first visible rows, by their numbers.
@@ -23,26 +25,33 @@ class Chart(NamedTuple):
 
 
 def titled(title: str, subtitle: str | list[str], values: Sequence[Spec], **spec: Any) -> Spec:
+    """A specification with this title and these data. `spec` has its other fields."""
     return {"title": {"text": title, "subtitle": subtitle}, "data": {"values": values}, **spec}
 
 
 def number(field: str, title: str | None, **more: Any) -> Spec:
+    """The encoding of a quantitative field."""
     scale = {"nice": False, **more.pop("scale", {"zero": False})}
     return {"field": field, "type": "quantitative", "title": title, "scale": scale, **more}
 
 
 def category(field: str, title: str | None, order: Sequence[str] | None, **more: Any) -> Spec:
+    """The encoding of a nominal field, sorted as in `order`."""
     return {"field": field, "type": "nominal", "title": title, "sort": order, **more}
 
 
 def colours(field: str, title: str | None, names: Sequence[str]) -> Spec:
+    """The encoding that gives each of `names` a colour."""
     scheme = "tableau10" if len(names) <= 10 else "tableau20"
     legend = {"symbolLimit": 20, "symbolOpacity": 1} if any(names) else None
     return category(field, title, None, scale={"domain": names, "scheme": scheme}, legend=legend)
 
 
-def along_axis(board: Board, layout: Layout, name: str, title: str) -> Chart:
-    """Mean and standard deviation. Another column gives the colours, and the rest the panels."""
+def along_axis(board: Board, layout: AxisLayout, name: str, title: str) -> Chart:
+    """A chart of the scores' mean and standard deviation along the layout's axis.
+
+    Another column gives the colours, and the rest the panels.
+    """
     hue = next((key for key in (*_WHO, *layout.columns) if key in layout.columns), None)
     points = _points(board, layout, hue)
     ordered = is_numeric(layout.values) or layout.axis.startswith(("split", "protocol"))
@@ -67,6 +76,7 @@ def along_axis(board: Board, layout: Layout, name: str, title: str) -> Chart:
 
 
 def against_cost(board: Board) -> Chart:
+    """A scatter chart of the board's scores against their fit time."""
     who = next(key for key in (*_WHO, *board.columns) if key in board.columns)
     layout = board.along([who])
     encoding = {
@@ -88,6 +98,7 @@ def against_cost(board: Board) -> Chart:
 
 
 def overlaid_curves(board: Board) -> Chart | None:
+    """Each row's mean validation accuracy and loss by epoch. None if no row has a curve."""
     by_row = {}
     shown = [key for key in board.columns if key != "noise.snr_db"]
     for row, labels in enumerate(board.ranked):
@@ -100,8 +111,10 @@ def overlaid_curves(board: Board) -> Chart | None:
             by_row[row] = {
                 "series": board.named(labels, shown) or board.common["model"],
                 "epoch": list(epochs),
-                "accuracy": [_mean(own, "val/balanced_accuracy", 100) for own in epochs.values()],
-                "loss": [_mean(own, "val/loss", 1) for own in epochs.values()],
+                "accuracy": [
+                    _mean(entries, "val/balanced_accuracy", 100) for entries in epochs.values()
+                ],
+                "loss": [_mean(entries, "val/loss", 1) for entries in epochs.values()],
             }
     if not by_row:
         return None
@@ -140,7 +153,7 @@ def _mean(entries: Sequence[dict[str, float]], key: str, factor: float) -> float
     return max(float(f"{factor * fmean(entry[key] for entry in entries):.4g}"), 1e-6)
 
 
-def _points(board: Board, layout: Layout, hue: str | None) -> list[Spec]:
+def _points(board: Board, layout: AxisLayout, hue: str | None) -> list[Spec]:
     points = []
     lowest, highest = (0, 100) if board.main.unit == "%" else (-math.inf, math.inf)
     for labels, cells in layout.cells.items():
@@ -163,7 +176,7 @@ def _points(board: Board, layout: Layout, hue: str | None) -> list[Spec]:
     return points
 
 
-def _tooltip(board: Board, layout: Layout, hue: str | None) -> list[Spec]:
+def _tooltip(board: Board, layout: AxisLayout, hue: str | None) -> list[Spec]:
     fields = {"series": hue, "value": layout.axis, "text": board.metric_title, "seconds": "fit (s)"}
     return [{"field": field, "title": title} for field, title in fields.items() if title]
 

@@ -18,6 +18,8 @@ _WITHOUT_RUNS = {"fit", "fits", "wandb"}
 
 
 class Collection(NamedTuple):
+    """The runs and sweep plans that were found for a report."""
+
     runs: list[StoredRun]  # with a result
     failures: list[StoredRun]  # failed or skipped
     plans: list[Plan]
@@ -26,7 +28,10 @@ class Collection(NamedTuple):
 
 
 def collect(roots: Sequence[Path]) -> Collection:
-    """A sweep's own report folder stands for the runs of that sweep."""
+    """The runs and plans at any depth under these folders.
+
+    A sweep's own report folder stands for the runs of that sweep.
+    """
     folders: dict[Path, None] = {}
     planned: dict[Path, None] = {}
     for root in roots:
@@ -35,15 +40,17 @@ def collect(roots: Sequence[Path]) -> Collection:
         for parent, subfolders, files in os.walk(root.resolve()):
             unwanted = _WITHOUT_RUNS if "runs" in subfolders or RESULT in files else ()
             subfolders[:] = sorted(s for s in subfolders if s[0] != "." and s not in unwanted)
-            folders |= dict.fromkeys([Path(parent)] * (RESULT in files))
-            planned |= dict.fromkeys([Path(parent)] * (PLAN in files))
+            if RESULT in files:
+                folders[Path(parent)] = None
+            if PLAN in files:
+                planned[Path(parent)] = None
     unreadable: list[str] = []
     plans = readable(read_plan, planned, unreadable)
     for folder, plan in plans.items():
         names = (name + ending for name in plan.jobs for ending in ("", "-failed", "-skipped"))
-        own = [folder.parent.parent / "runs" / name for name in names]
-        own += superseded_runs(folder.parent.parent, plan.jobs)
-        folders |= dict.fromkeys(run for run in own if (run / RESULT).exists())
+        of_plan = [folder.parent.parent / "runs" / name for name in names]
+        of_plan += superseded_runs(folder.parent.parent, plan.jobs)
+        folders |= dict.fromkeys(run for run in of_plan if (run / RESULT).exists())
     if len(folders) > MAX_RUNS:
         raise InputError(f"There are {len(folders):,} runs; the limit is {MAX_RUNS:,}. Give fewer.")
     found = list(readable(read_run, folders, unreadable).values())
@@ -69,6 +76,7 @@ def collect(roots: Sequence[Path]) -> Collection:
 def readable(
     read: Callable[[Path], T], folders: Iterable[Path], reasons: list[str]
 ) -> dict[Path, T]:
+    """What `read` gives for each folder. One that it refuses is logged, and noted in `reasons`."""
     found = {}
     for folder in folders:
         try:

@@ -37,6 +37,8 @@ Labels = tuple[str, ...]
 
 
 class Comparison(NamedTuple):
+    """Runs in groups that differ only in their seed, and the settings that tell groups apart."""
+
     common: dict[str, str]  # the names, and the general settings that all runs changed alike
     columns: list[str]  # the settings that differ
     groups: dict[Labels, list[StoredRun]]  # by their values in `columns`; empty if only planned
@@ -47,7 +49,10 @@ class Comparison(NamedTuple):
 
 
 def compare(runs: Sequence[StoredRun], plan: Plan | None = None) -> Comparison:
-    """With a plan that holds all the runs, its axes are the columns."""
+    """Groups the runs by the settings in which they differ.
+
+    With a plan that holds all the runs, its axes are the columns.
+    """
     runs, facts = _distinct(runs)
     shared = [key for key in (*_NAMED_SECTIONS, *_GENERAL) if not _varies_within(key, [], facts)]
     common = {key: facts[0][key] for key in shared if facts[0][key] != _defaults().get(key)}
@@ -68,7 +73,8 @@ def compare(runs: Sequence[StoredRun], plan: Plan | None = None) -> Comparison:
     if _varies_within(_ORIGINS[0], [*asked_for - {_ORIGINS[0], *_GENERAL}, "model.family"], facts):
         columns.append(_ORIGINS[0])
     for origin in _ORIGINS[1:]:
-        columns += [origin] * _varies_within(origin, columns, facts)
+        if _varies_within(origin, columns, facts):
+            columns.append(origin)
     groups: dict[Labels, list[StoredRun]] = {}
     if plan and not set(columns) & set(_ORIGINS):
         groups = {tuple(place.values()): [] for place in plan.jobs.values()}
@@ -132,7 +138,9 @@ def _differs(key: str, facts: Sequence[dict[str, str]]) -> bool:
         if dot and section in (*_NAMED_SECTIONS, *_OPTIONAL_SECTIONS) and key not in _GENERAL
         else []
     )
-    return _varies_within(key, owners + ["model.input"] * key.startswith("model.input."), facts)
+    if key.startswith("model.input."):
+        owners.append("model.input")
+    return _varies_within(key, owners, facts)
 
 
 def _varies_within(key: str, owners: Sequence[str], facts: Sequence[dict[str, str]]) -> bool:

@@ -26,20 +26,27 @@ _CHANGES = {
 }
 
 
-class Section(NamedTuple):
+class ReportSection(NamedTuple):
+    """The charts and tables under one heading of a report."""
+
     title: str
     parts: list[Chart | Table]
 
 
 class Contents(NamedTuple):
+    """Everything that a report shows."""
+
     title: str
     command: str  # of the sweep, if the runs are of one
     boards: list[Board]
-    sections: list[Section]
+    sections: list[ReportSection]
 
 
 def contents_of(found: Collection, model: str | None) -> Contents:
-    """`model` is the one whose paired tests are wanted, if not all."""
+    """The boards and sections of a report on these runs.
+
+    `model` is the one whose paired tests are wanted, if not all.
+    """
     if model and model not in (models := dict.fromkeys(run.result["model"] for run in found.runs)):
         raise InputError(f"No run has the model {model}. {suggest(model, models)}")
     plan = _only_plan(found)
@@ -49,14 +56,16 @@ def contents_of(found: Collection, model: str | None) -> Contents:
     boards = [Board(view, compare(runs, whole)) for view, runs in by_task]
     papers: list[Chart | Table] = [
         table
-        for own in found.plans
-        for table in experiment_tables(own, found.runs, "experiment" if plan else own.name)
+        for each_plan in found.plans
+        for table in experiment_tables(
+            each_plan, found.runs, "experiment" if plan else each_plan.name
+        )
     ]
-    sections = [Section("Experiment" if plan else "Experiments", papers)]
+    sections = [ReportSection("Experiment" if plan else "Experiments", papers)]
     for board in boards:
         sections += _sections(board, model)
-    sections.append(Section("Not finished", [table] if (table := _unfinished(found)) else []))
-    sections.append(Section("Superseded", [_superseded(found)] if found.superseded else []))
+    sections.append(ReportSection("Not finished", [table] if (table := _unfinished(found)) else []))
+    sections.append(ReportSection("Superseded", [_superseded(found)] if found.superseded else []))
     axes = listed(dict.fromkeys(key for board in boards for key in board.columns), 4)
     title = f"Comparison by {axes}" if axes else "Report"
     if plan and plan.experiment:
@@ -72,7 +81,7 @@ def _only_plan(found: Collection) -> Plan | None:
     return plan if all(run.folder.name in plan.jobs for run in found.runs) else None
 
 
-def _sections(board: Board, model: str | None) -> list[Section]:
+def _sections(board: Board, model: str | None) -> list[ReportSection]:
     sections: dict[str, list[Chart | Table | None]] = {"Leaderboard": [tables.leaderboard(board)]}
     if board.scores and (protocol := board.protocol_columns):
         layout = board.along(protocol)
@@ -93,7 +102,7 @@ def _sections(board: Board, model: str | None) -> list[Section]:
         sections["Cost"] = [charts.against_cost(board)]
     sections |= board.view.sections(board, model)
     return [
-        Section(board.view.section_title(title), [part for part in parts if part])
+        ReportSection(board.view.section_title(title), [part for part in parts if part])
         for title, parts in sections.items()
     ]
 
@@ -118,7 +127,9 @@ def _superseded(found: Collection) -> Table:
     rows: list[list[Cell]] = []
     for run in found.superseded:
         later = current[successor_of(run.folder) or run.folder]
-        changed = [what for key, what in _CHANGES.items() if run.result.get(key) != later.result.get(key)]
+        changed = [
+            what for key, what in _CHANGES.items() if run.result.get(key) != later.result.get(key)
+        ]
         metric = metrics_of(run)[0]
         reason = listed(dict.fromkeys(changed)) or "the model"
         rows.append(
@@ -126,7 +137,7 @@ def _superseded(found: Collection) -> Table:
                 run.folder.name,
                 reason,
                 metric.label,
-                *(score([own], metric.name) for own in (run, later)),
+                *(score([version], metric.name) for version in (run, later)),
             ]
         )
     note = "The same settings were run again after a change. Only the later result counts above."

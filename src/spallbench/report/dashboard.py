@@ -20,6 +20,7 @@ from spallbench.store.folder import StoredRun
 
 
 def dashboard(contents: Contents) -> str:
+    """The HTML of a report's page, which needs no other file."""
     runs = [run for board in contents.boards for group in board.groups.values() for run in group]
     data = {
         "summary": _summary(contents, runs),
@@ -47,7 +48,9 @@ def dashboard(contents: Contents) -> str:
 def _summary(contents: Contents, runs: list[StoredRun]) -> str:
     models, seeds = ({run.result[key] for run in runs} for key in ("model", "seed"))
     counts = {"run": len(runs), "model": len(models), "seed": len(seeds)}
-    words = ", ".join(f"{count:,} {noun}" + "s" * (count != 1) for noun, count in counts.items())
+    words = ", ".join(
+        f"{count:,} {noun}{'' if count == 1 else 's'}" for noun, count in counts.items()
+    )
     return " · ".join(filter(None, [words, *(board.setting for board in contents.boards)]))
 
 

@@ -13,6 +13,7 @@ _MOST_LINES = 20
 
 
 def print_inspection(found: Inspection) -> None:
+    """Prints a table of the classes, and then what is wrong with the recordings."""
     selection, source = found.selection, found.selection.source
     where = "simulated" if source.data.simulated else selection.root
     heading = f"data={source.data.name} ({where}); channels: {listed(source.channels)}"
@@ -56,7 +57,8 @@ def print_inspection(found: Inspection) -> None:
         elif entries or title != "Remarks":
             lines.append(f"{title}: {len(entries) or 'none'}")
             lines += [f"  {entry}" for entry in entries[:_MOST_LINES]]
-            lines += ["  ..."] * (len(entries) > _MOST_LINES)
+            if len(entries) > _MOST_LINES:
+                lines.append("  ...")
     show(*lines)
     if found.amplitude_accuracy is not None:
         show(
@@ -67,7 +69,7 @@ def print_inspection(found: Inspection) -> None:
 
 
 def print_runs(spans_by_run: Iterable[pl.DataFrame]) -> None:
-    """How `split=life` orders and divides the snapshots."""
+    """Prints how `split=life` orders and divides the snapshots."""
     table = plain_table(["fold", "role", "assumed", "first", "last"], ["snapshots"])
     for spans in spans_by_run:
         for part in spans.partition_by("role", "state", maintain_order=True):

@@ -13,7 +13,7 @@ log = logging.getLogger(__name__)
 
 
 def histories(run: StoredRun) -> list[list[dict[str, float]]]:
-    """One for each fold."""
+    """The training history of each fold. Empty if any cannot be read."""
     try:
         return [json.loads(file.read_bytes())["history"] for file in fit_records(run)]
     except (OSError, ValueError, KeyError):
@@ -23,6 +23,7 @@ def histories(run: StoredRun) -> list[list[dict[str, float]]]:
 def stored_table(
     run: StoredRun, name: str, query: Callable[[pl.LazyFrame], pl.LazyFrame] = pl.LazyFrame.lazy
 ) -> dict[str, list[Any]] | None:
+    """The columns that `query` gives of a run's Parquet table. None if it is absent or damaged."""
     if not (file := run.folder / f"{name}.parquet").exists():
         return None
     try:

@@ -17,13 +17,14 @@ from spallbench.store.folder import StoredRun
 
 
 def published() -> dict[str, dict[str, Any]]:
+    """What the experiments' sources report, from conf/published.yaml."""
     return dict(
         yaml.load((files("spallbench.conf") / "published.yaml").read_bytes(), yaml.CSafeLoader)
     )
 
 
 def tabled_runs(plan: Plan, runs: Sequence[StoredRun]) -> list[StoredRun]:
-    """Those of the first task that has the experiment's first metric."""
+    """The runs in an experiment's tables: those of the first task that has its first metric."""
     scored = [
         run
         for run in runs
@@ -37,11 +38,11 @@ def experiment_tables(
 ) -> list[Table]:
     """The first metric across the experiment's axis; then all its metrics, if it has several."""
     planned = [run for run in runs if run.folder.name in plan.jobs]
-    if not (own := tabled_runs(plan, planned)):
+    if not (tabled := tabled_runs(plan, planned)):
         return []
-    others = {run.folder.name for run in planned} - {run.folder.name for run in own}
+    others = {run.folder.name for run in planned} - {run.folder.name for run in tabled}
     plan = plan._replace(jobs={name: row for name, row in plan.jobs.items() if name not in others})
-    board = Board(view_of(own[0]), compare(own, plan))
+    board = Board(view_of(tabled[0]), compare(tabled, plan))
     source = published().get(str(plan.experiment), {})
     tables = []
     if plan.across in board.columns:
@@ -65,7 +66,7 @@ def experiment_tables(
             Table(f"{name}-metrics", title, board.setting, board.columns, titles, rows, notes)
         )
     for table in tables:
-        table.notes.extend(_standing(source, plan, own))
+        table.notes.extend(_standing(source, plan, tabled))
     return tables
 
 
@@ -86,10 +87,12 @@ def _with_published(table: Table, board: Board, values: Sequence[dict[str, Any]]
 
 def _standing(source: dict[str, Any], plan: Plan, runs: Sequence[StoredRun]) -> list[str]:
     """How far these numbers can be held against the source's."""
-    changed = [f"Changed from the experiment: {' '.join(plan.changes)}."] * bool(plan.changes)
+    changed = [f"Changed from the experiment: {' '.join(plan.changes)}."] if plan.changes else []
     if not source:
         return changed
-    used = {run.result["data"] + " (simulated)" * run.result["simulated"] for run in runs}
+    used = {
+        run.result["data"] + (" (simulated)" if run.result["simulated"] else "") for run in runs
+    }
     if foreign := sorted(used - set(source["data"])):
         verdict = (
             f"The data differ: the source used {source['recordings']}, and this table uses "
@@ -99,7 +102,9 @@ def _standing(source: dict[str, Any], plan: Plan, runs: Sequence[StoredRun]) -> 
         verdict = "The settings differ from the source's, so this is not a reproduction."
     else:
         lacking = any(run.result["missing_recordings"] for run in runs)
-        verdict = "The data set is the source's" + ", but this copy lacks files" * lacking + "."
+        verdict = "The data set is the source's" + (
+            ", but this copy lacks files." if lacking else "."
+        )
     absent = "" if "values" in source else " It gave us no values to set beside ours."
     about = " ".join(source[key] for key in ("remark", "protocol") if key in source)
     return [verdict, *changed, f"Source: {source['source']}.{absent} {about}".strip()]

@@ -12,11 +12,14 @@ KNOWN = {m.name: m for metrics in (*_BUILT_IN.values(), _BESIDE) for m in metric
 
 
 def metrics_of(run: StoredRun) -> tuple[Metric, ...]:
-    """The first ranks the models. Another task's are in its result, so its code is not needed."""
+    """The metrics of a run's task, of which the first ranks the models.
+
+    Those of a user's task are in its result, so its code is not needed.
+    """
     stored = run.result.get("metric_definitions", [])
-    return _BUILT_IN.get(run.result["task"]) or tuple(Metric(**own) for own in stored)
+    return _BUILT_IN.get(run.result["task"]) or tuple(Metric(**fields) for fields in stored)
 
 
 def metric_named(run: StoredRun, name: str) -> Metric:
     """One of the run's own metrics, or a time."""
-    return next((own for own in metrics_of(run) if own.name == name), None) or KNOWN[name]
+    return next((metric for metric in metrics_of(run) if metric.name == name), None) or KNOWN[name]

@@ -26,7 +26,10 @@ _NOTES = [
 
 
 def paired_tests(board: Board, model: str | None) -> Table | None:
-    """With `model`, only its pairs are tested, and corrected for."""
+    """A table of tests between rows that share a test set, or None if there is no such pair.
+
+    With `model`, only its pairs are tested, and corrected for.
+    """
     contests: dict[str, list[Labels]] = {}
     for labels in board.scores:
         contests.setdefault(_test_set(board.groups[labels][0]), []).append(labels)
@@ -92,5 +95,5 @@ def _test(board: Board, higher: Labels, lower: Labels, family: int) -> float | s
         return "one seed"
     differences = paired_differences(one, other)
     if family * smallest_p(len(differences)) >= ALPHA:
-        return f"{len(differences)} {one.kind} for {family} pair" + "s" * (family > 1)
+        return f"{len(differences)} {one.kind} for {family} pair{'s' if family > 1 else ''}"
     return max(sign_flip_p(differences), welch_p(*scores)) if differences.sum() > 0 else 1.0

@@ -12,6 +12,8 @@ PLAN = "sweep.json"
 
 
 class Plan(NamedTuple):
+    """The jobs that a sweep set out to run, and how its tables are laid out."""
+
     name: str
     command: list[str]
     jobs: dict[str, dict[str, str]]  # by the run folder's name: its place on each axis
@@ -22,6 +24,7 @@ class Plan(NamedTuple):
 
 
 def write_plan(folder: Path, plan: Plan) -> None:
+    """Stores a sweep's plan in `folder`, which is made if need be."""
     folder.mkdir(parents=True, exist_ok=True)
     replace_bytes(
         folder / PLAN, json.dumps({"format": FORMAT, **plan._asdict()}, indent=1).encode()
@@ -29,6 +32,7 @@ def write_plan(folder: Path, plan: Plan) -> None:
 
 
 def read_plan(folder: Path) -> Plan:
+    """The plan that `write_plan` stored in `folder`."""
     try:
         stored = json.loads((folder / PLAN).read_bytes())
         return Plan(*(stored[field] for field in Plan._fields))

@@ -39,6 +39,7 @@ def _panels(name: str, title: str, subtitle: Any, values: list[Spec], panel: Spe
 
 
 def curves(run: StoredRun, setting: str) -> Chart | None:
+    """A chart of each fold's training history. None if it has no curve."""
     lines: dict[tuple[int, str], list[tuple[float, float]]] = defaultdict(list)
     axis = "epoch"
     for fold, history in enumerate(histories(run)):
@@ -76,6 +77,7 @@ def curves(run: StoredRun, setting: str) -> Chart | None:
 
 
 def confusion(result: Result, setting: str) -> Chart:
+    """A chart of the confusion matrix, shaded by the share of each true class."""
     classes = result["classes"]
     values = [
         {"true": name, "total": max(sum(counts), 1), "predicted": classes, "windows": counts}
@@ -108,22 +110,24 @@ def confusion(result: Result, setting: str) -> Chart:
 
 
 def class_scores(result: Result, setting: str) -> Table:
+    """A table of each class's test windows, precision, recall and F1."""
     rows: list[list[Cell]] = [
         [
             name,
-            str(own["support"]),
+            str(scores["support"]),
             *(
-                f"{100 * own[key]:.2f}" if own["support"] else None
+                f"{100 * scores[key]:.2f}" if scores["support"] else None
                 for key in ("precision", "recall", "f1")
             ),
         ]
-        for name, own in result["per_class"].items()
+        for name, scores in result["per_class"].items()
     ]
     numbers = ["test windows", "precision", "recall", "F1"]
     return Table("run-classes", "Scores by class (%)", setting, ["class"], numbers, rows, [])
 
 
 def tsne(layers: dict[str, list[Any]], classes: list[str], setting: str) -> Chart:
+    """A chart of the test windows' t-SNE, with a panel for each layer."""
     labels = [classes[index] for index in layers["class_index"][0]]
     values = [
         {"panel": name, "class": labels, "x": _rounded(x), "y": _rounded(y)}
@@ -144,6 +148,7 @@ def tsne(layers: dict[str, list[Any]], classes: list[str], setting: str) -> Char
 
 
 def covariance(layers: dict[str, list[Any]], setting: str) -> Chart | None:
+    """A chart of each layer's covariance between channels. None if none has several."""
     values = [
         {"panel": name, "side": math.isqrt(len(matrix)), "value": _rounded(matrix)}
         for name, matrix in zip(layers["layer"], layers["covariance"], strict=True)
@@ -171,6 +176,7 @@ def covariance(layers: dict[str, list[Any]], setting: str) -> Chart | None:
 
 
 def timeline(run: StoredRun, setting: str) -> Chart | None:
+    """A chart of a detector's scores in order. None if the run has no timeline."""
     if not (rows := stored_table(run, "timeline", lambda table: table.drop("evidence"))):
         return None
     table = pl.DataFrame(rows)

@@ -12,7 +12,7 @@ from spallbench.store.result import Result
 
 
 class Score(NamedTuple):
-    """Over the seeds of one row."""
+    """The mean and spread of a metric over the seeds of one row."""
 
     mean: float
     spread: float | None  # the sample standard deviation
@@ -25,7 +25,10 @@ class Score(NamedTuple):
 
 
 def summary(values: Sequence[Any], factor: float = 100) -> Score | None:
-    """None if any seed lacks the value, since the mean of the others would flatter."""
+    """The mean and spread of the values, times `factor`.
+
+    None if any seed lacks the value, since the mean of the others would flatter.
+    """
     if not values or None in values:
         return None
     spread = factor * stdev(values) if len(values) > 1 else None
@@ -33,12 +36,14 @@ def summary(values: Sequence[Any], factor: float = 100) -> Score | None:
 
 
 def score(runs: Sequence[StoredRun], metric: str) -> Score | None:
-    """Of a metric or a time, in its unit."""
+    """The runs' `Score` for a metric or a time, in its unit. None if any run lacks it."""
     if not runs:
         return None
-    own = metric_named(runs[0], metric)
-    found = summary([(run.result["timing"] | run.metrics).get(metric) for run in runs], own.factor)
-    if found and found.mean and own.unit != "%" and own != KNOWN.get(metric):
+    definition = metric_named(runs[0], metric)
+    found = summary(
+        [(run.result["timing"] | run.metrics).get(metric) for run in runs], definition.factor
+    )
+    if found and found.mean and definition.unit != "%" and definition != KNOWN.get(metric):
         return found._replace(decimals=max(3 - math.floor(math.log10(abs(found.mean))), 0))
     return found
 
@@ -46,16 +51,16 @@ def score(runs: Sequence[StoredRun], metric: str) -> Score | None:
 def remarks_on(results: Sequence[Result]) -> str:
     """What a reader must know beside these scores."""
     folds = [fold for result in results for fold in result["folds"]]
-    unconverged = any(fold.get("converged") is False for fold in folds)
-    outdated = any(result.get("failed_later") for result in results)
-    adapted = any(result["saw_test_inputs"] for result in results)
-    return (
-        _shared_with_training(results)
-        + "; has seen unlabelled test data" * adapted
-        + "; the solver did not converge" * unconverged
-        + "; SUPERSEDED by a later run" * any(result.get("superseded") for result in results)
-        + "; OUTDATED: repeating the job gave no result" * outdated
-    )
+    remarks = [_shared_with_training(results)]
+    if any(result["saw_test_inputs"] for result in results):
+        remarks.append("has seen unlabelled test data")
+    if any(fold.get("converged") is False for fold in folds):
+        remarks.append("the solver did not converge")
+    if any(result.get("superseded") for result in results):
+        remarks.append("SUPERSEDED by a later run")
+    if any(result.get("failed_later") for result in results):
+        remarks.append("OUTDATED: repeating the job gave no result")
+    return "; ".join(remarks)
 
 
 def _shared_with_training(results: Sequence[Result]) -> str:
@@ -67,6 +72,6 @@ def _shared_with_training(results: Sequence[Result]) -> str:
     if any(result["audit"]["shared_bearings"] is None for result in results):
         return "bearings not stated"
     unscored = sorted({name for result in results for name in result["unscored_classes"]})
-    return "unseen bearings" + f"; {listed(unscored)} not in training and not scored" * bool(
-        unscored
-    )
+    if unscored:
+        return f"unseen bearings; {listed(unscored)} not in training and not scored"
+    return "unseen bearings"

@@ -30,6 +30,8 @@ _LATEX_ESCAPES = str.maketrans(
 
 
 class Table(NamedTuple):
+    """A table of a report, apart from any file format."""
+
     name: str  # of its files
     title: str
     setting: str  # what all its rows share
@@ -57,6 +59,7 @@ class Table(NamedTuple):
 
 
 def usual_n(rows: Sequence[Sequence[Cell]]) -> int:
+    """The largest number of seeds behind any score in these rows."""
     return max((cell.n for row in rows for cell in row if isinstance(cell, Score)), default=0)
 
 
@@ -67,6 +70,8 @@ def _text(cell: Cell, usual: int | None) -> str:
 
 
 def as_markdown(table: Table) -> str:
+    """The table in Markdown, with its title and notes."""
+
     def escaped(text: str) -> str:
         # An underscore inside a word means nothing in Markdown.
         return re.sub(r"[\\`*\[\]<>&|~$#]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", _one_line(text))
@@ -86,7 +91,7 @@ def as_markdown(table: Table) -> str:
 
 
 def as_records(table: Table) -> tuple[list[str], list[list[str | float | None]]]:
-    """For other programs: each score as its mean, standard deviation and n."""
+    """Headings and rows for other programs: each score as its mean, standard deviation and n."""
     headings: list[str] = []
     columns: list[Sequence[str | float | None]] = []
     for heading, cells in zip(table.headings, zip(*table.rows, strict=True), strict=True):
@@ -103,6 +108,8 @@ def as_records(table: Table) -> tuple[list[str], list[list[str | float | None]]]
 
 
 def as_csv(table: Table) -> str:
+    """The table as CSV, with its notes in a last column. No text can act as a formula."""
+
     def inert(cell: str | float | None) -> str | float | None:
         if not isinstance(cell, str):
             return cell and round(cell, 6)
@@ -138,7 +145,7 @@ def as_latex(table: Table) -> str:
                 r"\begin{table}[htbp]",
                 r"\centering\small",
                 rf"\caption{{{escaped(f'{table.title}, continued' if first else caption)}}}",
-                *[rf"\label{{tab:{safe_name(table.name)}}}"] * (not first),
+                *([] if first else [rf"\label{{tab:{safe_name(table.name)}}}"]),
                 r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
                 rf"\begin{{tabular}}{{{'l' * len(table.labels)}{'r' * len(table.numbers)}}}",
                 r"\toprule",
@@ -154,6 +161,7 @@ def as_latex(table: Table) -> str:
 
 
 def latex_document(tables: Sequence[Table]) -> str:
+    """A LaTeX document of these tables, for the program that their characters need."""
     body = "\\clearpage\n".join(map(as_latex, tables))
     if re.search("[\u2e80-\u9fff\uff00-\uffef]", body):
         program, fonts = "xelatex", r"\usepackage{xeCJK}"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from spallbench.report.board import Board, Layout
+from spallbench.report.board import AxisLayout, Board
 from spallbench.report.metrics import FIT_SECONDS
 from spallbench.report.scores import Score, remarks_on, score, summary
 from spallbench.report.table import MISSING, Cell, Table, usual_n
@@ -15,7 +15,7 @@ _NOT_IN_PRINT = ("audit", "precision", "recall", "kappa", "average precision", "
 
 
 def leaderboard(board: Board) -> Table:
-    """Its rows are those of `board.ranked`."""
+    """The table of all a board's metrics, with its rows in the order of `board.ranked`."""
     view = board.view
     main, *others = (metric.name for metric in view.metrics)
     titles = [view.heading(metric) for metric in view.metrics]
@@ -49,8 +49,8 @@ def leaderboard(board: Board) -> Table:
     )
 
 
-def pivot(board: Board, layout: Layout, metric: str) -> Table:
-    """A column for each value on the axis."""
+def pivot(board: Board, layout: AxisLayout, metric: str) -> Table:
+    """A table of one metric, with a column for each value on the axis."""
     rows: list[list[Cell]] = [
         [*labels, *(cell_of(cells.get(value), metric) for value in layout.values)]
         for labels, cells in layout.cells.items()
@@ -65,16 +65,19 @@ def pivot(board: Board, layout: Layout, metric: str) -> Table:
 
 
 def cell_of(runs: Sequence[StoredRun] | None, metric: str) -> Cell:
+    """The cell with these runs' score, or `MISSING` if there are no runs."""
     return score(runs, metric) if runs else MISSING
 
 
 def seeds_note(board: Board, rows: Sequence[Sequence[Cell]]) -> str:
+    """The note that says what a table's scores are, and over how many seeds."""
     if (count := usual_n(rows)) < 2:
         return f"{board.view.scores_are}, of one seed."
     return f"{board.view.scores_are}: mean ±standard deviation over {count} seeds."
 
 
-def fall(board: Board, layout: Layout) -> Table:
+def fall(board: Board, layout: AxisLayout) -> Table:
+    """The main metric along the axis, and how much worse its last value is than its first."""
     table, first = pivot(board, layout, board.metric), len(layout.columns)
     for row in table.rows:
         leaky, strict = row[first], row[-1]
@@ -86,15 +89,16 @@ def fall(board: Board, layout: Layout) -> Table:
     return table._replace(numbers=[*table.numbers, "fall"])
 
 
-def audits(board: Board, layout: Layout) -> Table:
+def audits(board: Board, layout: AxisLayout) -> Table:
+    """A table of what test sets share with training, for each value on the axis."""
     keys = ("shared_recordings", "shared_conditions", "shared_bearings")
     rows: list[list[Cell]] = []
     for value in layout.values:
         runs = [run for row in layout.cells.values() for run in row.get(value, [])]
-        own: list[Any] = [run.result["audit"] for run in runs]
-        if own:
-            counts = [[audit[key] for audit in own if audit[key] is not None] for key in keys]
-            samples = f"{100 * max(audit['shared_sample_fraction'] for audit in own):.3g}"
+        records: list[Any] = [run.result["audit"] for run in runs]
+        if records:
+            counts = [[audit[key] for audit in records if audit[key] is not None] for key in keys]
+            samples = f"{100 * max(audit['shared_sample_fraction'] for audit in records):.3g}"
             rows.append([value, samples, *(str(max(n)) if n else None for n in counts)])
     numbers = ["test samples (%)", "recordings", "conditions", "bearings"]
     title, note = "What the test set shares with training", "The most in any run and fold."
@@ -102,6 +106,7 @@ def audits(board: Board, layout: Layout) -> Table:
 
 
 def recall_by_class(board: Board) -> Table | None:
+    """A table of each row's recall by class. None without classes, or with too many."""
     groups = {labels: board.groups[labels] for labels in board.scores}
     classes = list(
         dict.fromkeys(name for runs in groups.values() for name in runs[0].result["classes"])

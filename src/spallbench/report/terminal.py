@@ -25,11 +25,13 @@ def print_details(run: StoredRun) -> None:
 
 def print_comparison(runs: Sequence[StoredRun]) -> None:
     """A table of scores for each task."""
-    for view, own in by_view(runs):
+    for view, task_runs in by_view(runs):
         # A run without a known onset has alarms, but no scores.
-        if any(run.metrics[metric.name] is not None for run in own for metric in view.metrics):
-            _print_scores(own, view)
-        view.print_after_scores(own)
+        if any(
+            run.metrics[metric.name] is not None for run in task_runs for metric in view.metrics
+        ):
+            _print_scores(task_runs, view)
+        view.print_after_scores(task_runs)
 
 
 def _print_scores(runs: Sequence[StoredRun], view: TaskView) -> None:
@@ -58,7 +60,7 @@ def _scores(group: Sequence[StoredRun], view: TaskView) -> dict[str, str]:
     seconds = fmean(result["timing"]["fit_seconds"] for result in results)
     return {
         "n": str(len(group)),
-        **{view.heading(own): str(score(group, own.name) or "-") for own in view.metrics},
+        **{view.heading(metric): str(score(group, metric.name) or "-") for metric in view.metrics},
         "fit (s)": f"{seconds:.2f}" if seconds < 10 else f"{seconds:.0f}",
     }
 
@@ -76,6 +78,7 @@ def _fitting_columns(rows: Sequence[dict[str, str]], room: int, view: TaskView) 
 
 
 def print_table(table: Table) -> None:
+    """Prints a report's table, with its title and notes."""
     shown = plain_table(table.labels, table.numbers)
     for row in table.texts():
         shown.add_row(*row)

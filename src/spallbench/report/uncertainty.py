@@ -22,7 +22,10 @@ _DRAWS, _FLIPS = 4000, 2**14
 
 
 class Units(NamedTuple):
-    """Balanced accuracy is the mean of `accuracy`, weighted by `weight`."""
+    """The recordings or bearings of a test set, each with its accuracy.
+
+    Balanced accuracy is the mean of `accuracy`, weighted by `weight`.
+    """
 
     kind: str  # recordings or bearings
     names: list[str]
@@ -31,7 +34,10 @@ class Units(NamedTuple):
 
 
 def units_of(runs: Sequence[StoredRun]) -> Units | None:
-    """Averaged over the runs, which differ in their seed. None if any lacks its predictions."""
+    """The accuracy on each test bearing if all are unseen, and else on each test recording.
+
+    It is averaged over the runs, which differ in their seed. None if any lacks its predictions.
+    """
     unseen = all(run.result["audit"]["shared_bearings"] == 0 for run in runs)
     unit = "bearing" if unseen else "recording"
     hit = (pl.col("label") == pl.col("predicted")).sum().alias("hits")
@@ -57,7 +63,7 @@ def units_of(runs: Sequence[StoredRun]) -> Units | None:
 
 
 def interval(units: Units) -> tuple[float, float]:
-    """The percentile bootstrap."""
+    """The confidence interval of balanced accuracy, by a percentile bootstrap of the units."""
     drawn = _draws(len(units.names))
     means = drawn @ (units.weight * units.accuracy) / (drawn @ units.weight)
     low, high = np.quantile(means, [ALPHA / 2, 1 - ALPHA / 2])
@@ -72,7 +78,7 @@ def paired_differences(one: Units, other: Units) -> np.ndarray:
 
 
 def sign_flip_p(differences: np.ndarray) -> float:
-    """Two-sided; exact for up to 14 units."""
+    """The two-sided p-value of a sign-flip test. It is exact for up to 14 units."""
     totals = np.abs(_signs(len(differences)) @ differences.astype(np.float32))
     return float(
         np.count_nonzero(totals >= totals[0] - 1e-6 * np.abs(differences).sum()) / len(totals)
@@ -85,17 +91,20 @@ def smallest_p(units: int) -> float:
 
 
 def welch_p(one: Score, other: Score) -> float:
-    """Two-sided, over seeds."""
+    """The two-sided p-value of Welch's t-test, over seeds."""
     parts = [((score.spread or 0) ** 2 / score.n, score.n - 1) for score in (one, other)]
     gap, variance = abs(one.mean - other.mean), sum(part for part, _ in parts)
     if not variance:
         return float(not gap)
-    freedom = variance**2 / sum(part**2 / own for part, own in parts)
+    freedom = variance**2 / sum(part**2 / degrees for part, degrees in parts)
     return float(2 * stdtr(freedom, -gap / variance**0.5))
 
 
 def holm(p_values: Sequence[float], family: int) -> list[float]:
-    """`family` also counts the tests that are not given, which are taken not to reject."""
+    """The p-values with Holm's correction, in their given order.
+
+    `family` also counts the tests that are not given, which are taken not to reject.
+    """
     order, adjusted = np.argsort(p_values), np.empty(len(p_values))
     scaled = np.asarray(p_values)[order] * (family - np.arange(len(order)))
     adjusted[order] = np.maximum.accumulate(scaled).clip(max=1)

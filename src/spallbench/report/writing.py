@@ -15,6 +15,8 @@ PAGE, _LIST = "index.html", ".report.json"
 
 
 class Written(NamedTuple):
+    """The tables of a report that was written, and its PNG files."""
+
     tables: list[Table]
     pictures: list[Path]
 
@@ -29,7 +31,7 @@ def is_current(found: Collection, folder: Path) -> bool:
 
 
 def write_report(found: Collection, folder: Path, model: str | None = None) -> Written:
-    """Replaces the files of an earlier report, and no others."""
+    """Writes the page, tables and figures. It replaces an earlier report's files, and no others."""
     from spallbench.report.charts import Chart
     from spallbench.report.contents import contents_of
     from spallbench.report.dashboard import dashboard

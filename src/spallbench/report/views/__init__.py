@@ -12,7 +12,10 @@ _VIEWS = {"classification": ClassificationView, "detection": DetectionView}
 
 
 def view_of(run: StoredRun) -> TaskView:
-    """A task that has no view of its own gets the plain one, from its stored metrics."""
+    """The view that shows a run's task.
+
+    A task that has no view of its own gets the plain one, from its stored metrics.
+    """
     task = run.result["task"]
     return _VIEWS.get(task, TaskView)(task, metrics_of(run))
 
@@ -21,4 +24,4 @@ def by_view(runs: Sequence[StoredRun]) -> list[tuple[TaskView, list[StoredRun]]]
     """The runs of each task, with its view."""
     tasks = dict.fromkeys([*_VIEWS, *(run.result["task"] for run in runs)])
     groups = ([run for run in runs if run.result["task"] == task] for task in tasks)
-    return [(view_of(own[0]), own) for own in groups if own]
+    return [(view_of(group[0]), group) for group in groups if group]

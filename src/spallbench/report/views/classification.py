@@ -24,7 +24,7 @@ _INTERVAL = (
 
 
 class ClassificationView(TaskView):
-    """Adds intervals, paired tests, confusion matrices and the layers' embeddings."""
+    """The view of classifiers: adds intervals, paired tests, confusion matrices and embeddings."""
 
     beside_the_score = ("95% interval",)
     dispensable = (["AUROC"], ["accuracy", "precision", "recall", "kappa"], ["fit (s)"])
@@ -59,9 +59,9 @@ class ClassificationView(TaskView):
             roles = [describe_roles(fold["roles"], fold["held_out"]) for fold in result["folds"]]
             headings = ["training", "validation", "test"] if all(roles) else []
             table = plain_table(["fold", *headings], ["test windows", "balanced accuracy"])
-            for fold, own in zip(result["folds"], roles, strict=True):
+            for fold, by_role in zip(result["folds"], roles, strict=True):
                 score = _percent([fold["metrics"]["balanced_accuracy"]])
-                names = own.values() if headings else []
+                names = by_role.values() if headings else []
                 table.add_row(str(fold["fold"]), *names, f"{fold['windows']['test']:,}", score)
             show("Folds, whose mean is the score (%)", table)
 
@@ -92,7 +92,8 @@ def _print_classes(run: StoredRun) -> None:
         windows, scores = result["windows"]["per_class"][name], result["per_class"][name]
         counts = (f"{windows[role]:,}" for role in roles)
         table.add_row(name, *counts, *(_percent([scores[metric]]) for metric in metrics))
-    show("Windows and test scores (%) by class" + " (simulated)" * result["simulated"], table)
+    title = "Windows and test scores (%) by class"
+    show(f"{title} (simulated)" if result["simulated"] else title, table)
 
 
 def _percent(values: Sequence[Any]) -> str:

@@ -25,7 +25,7 @@ _SPANS = {
 
 
 class DetectionView(TaskView):
-    """Adds each detector's first alarm, its delay and its timeline."""
+    """The view of detectors: adds each one's first alarm, its delay and its timeline."""
 
     beside_the_score = ("first alarm", DELAY.title, "part")
     dispensable = (["fit (s)"], ["precision"], ["average precision", "F1"])
@@ -82,7 +82,7 @@ def _print_verdicts(run: StoredRun) -> None:
         cells = verdict["recording"], verdict["label"], "yes" if verdict["alarm"] else "no"
         table.add_row(*cells, verdict["failing_part"] or "-", f"{100 * verdict['flagged']:.1f}")
     if table.row_count:
-        show("Test recordings" + " (simulated)" * run.result["simulated"], table)
+        show("Test recordings (simulated)" if run.result["simulated"] else "Test recordings", table)
 
 
 def _print_alarms(runs: Sequence[StoredRun]) -> None:
@@ -109,7 +109,7 @@ def _print_alarms(runs: Sequence[StoredRun]) -> None:
     for row in rows:
         table.add_row(*(row.get(heading, "-") for heading in headings))
     simulated = all(run.result["simulated"] for run in runs)
-    show("Alarms" + " (simulated)" * simulated, table, *dict.fromkeys(notes))
+    show("Alarms (simulated)" if simulated else "Alarms", table, *dict.fromkeys(notes))
 
 
 def _alarm_cells(fold: dict[str, Any]) -> dict[str, str]:

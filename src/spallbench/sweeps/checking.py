@@ -22,7 +22,10 @@ from spallbench.tasks.task import task_of
 
 
 class Checker:
-    """Jobs that differ only in their seed or test noise share one check."""
+    """Finds the mistakes in a sweep's jobs before any is run.
+
+    Jobs that differ only in their seed or test noise share one check.
+    """
 
     def __init__(self, remote: bool = False) -> None:
         """`remote` says that the jobs run on other machines, whose hardware is unknown here."""

@@ -18,6 +18,8 @@ Axes = dict[str, dict[str, list[str]]]
 
 
 class Job(NamedTuple):
+    """One cell of a sweep's grid, as overrides."""
+
     overrides: list[str]
     labels: dict[str, str]  # its place on each axis of the tables
 
@@ -32,8 +34,8 @@ def swept_values(
             raise InputError(f"{override.input_line} is not a list. Use it with spallbench tune.")
         key = override.get_key_element()
         values = {
-            other: own
-            for other, own in values.items()
+            other: earlier
+            for other, earlier in values.items()
             if other == key or _bare(other) != _bare(key)
         }
         if override.is_sweep_override():
@@ -44,16 +46,17 @@ def swept_values(
     return values
 
 
-def plan_jobs(cases: Cases, own: dict[str, list[str]], given: dict[str, list[str]]) -> list[Job]:
-    """`own` are the experiment's values, and `given` the command line's.
+def plan_jobs(cases: Cases, params: dict[str, list[str]], given: dict[str, list[str]]) -> list[Job]:
+    """A job for each combination of cases and values.
 
-    A given key that a case also sets chooses among the cases, so a case always is what it says.
+    `params` are the experiment's values, and `given` the command line's. A given key that a case
+    also sets chooses among the cases, so a case always is what it says.
     """
     axes: Axes = {axis: _chosen(axis, options, given) for axis, options in cases.items()}
     labelled = set(axes)
-    if twice := [key for key in own if _in_cases(cases, key)]:
+    if twice := [key for key in params if _in_cases(cases, key)]:
         raise InputError(f"The experiment sets {twice[0]} in its params and in a case. Keep one.")
-    for key, values in (*own.items(), *given.items()):
+    for key, values in (*params.items(), *given.items()):
         if not _in_cases(cases, key):
             axes[_bare(key)] = {value: [f"{key}={value}"] for value in values}
             if _bare(key) != "seed" and len(values) > 1:
@@ -71,7 +74,7 @@ def plan_jobs(cases: Cases, own: dict[str, list[str]], given: dict[str, list[str
     return jobs
 
 
-def changes(cases: Cases, own: dict[str, list[str]], given: dict[str, list[str]]) -> list[str]:
+def changes(cases: Cases, params: dict[str, list[str]], given: dict[str, list[str]]) -> list[str]:
     """What the command line changes in an experiment, beyond choosing among its jobs."""
     harmless = ("experiment", "seed", "output_dir", "logger", "data", "data.root")
     display = ("logger.", "trainer.enable_progress_bar", "trainer.accelerator", "data.simulated")
@@ -80,7 +83,7 @@ def changes(cases: Cases, own: dict[str, list[str]], given: dict[str, list[str]]
         for key, values in given.items()
         if _bare(key) not in harmless
         and not key.startswith(display)
-        and not set(values) <= set(own.get(key, ()))
+        and not set(values) <= set(params.get(key, ()))
         and not _in_cases(cases, key)
     ]
 
@@ -103,7 +106,7 @@ def _chosen(
 
 def _value(words: Sequence[str], key: str) -> str | None:
     pairs = (word.partition("=") for word in words)
-    return next((value for own, _, value in pairs if _bare(own) == _bare(key)), None)
+    return next((value for word_key, _, value in pairs if _bare(word_key) == _bare(key)), None)
 
 
 def _bare(key: str) -> str:

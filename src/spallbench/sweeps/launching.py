@@ -13,7 +13,7 @@ T = TypeVar("T")
 
 
 def launch_order(jobs: Sequence[Settings]) -> list[int]:
-    """Seed by seed, so that an unfinished sweep has a whole table.
+    """The jobs' indices seed by seed, so that an unfinished sweep has a whole table.
 
     The further noise levels of a fit come after all fits, or parallel jobs would wait for it.
     """
@@ -26,7 +26,10 @@ def launch_order(jobs: Sequence[Settings]) -> list[int]:
 
 
 def needs_launcher(config: DictConfig) -> bool:
-    """Hydra's basic one would only compose each config again, unless it has hooks to run."""
+    """Whether the jobs must go through Hydra's launcher.
+
+    Hydra's basic one would only compose each config again, unless it has hooks to run.
+    """
     hydra = config.hydra
     hooks = hydra.callbacks or hydra.job.env_set or hydra.job.chdir or hydra.output_subdir
     return bool(hydra.runtime.choices["hydra/launcher"] != "basic" or hooks)
@@ -44,6 +47,7 @@ def launch(
     overrides: Sequence[Sequence[str]],
     jobs: Sequence[Settings],
 ) -> list[T]:
+    """Runs `task` for each job through Hydra's launcher, and returns what each gave."""
     options = config.hydra.launcher
     if options.get("n_jobs") == -1:  # joblib, which divides the cores among its workers
         with read_write(options):

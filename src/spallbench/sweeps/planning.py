@@ -18,6 +18,8 @@ from spallbench.tasks.task import task_of
 
 
 class PlannedJob(NamedTuple):
+    """One job of a sweep: its overrides, and the settings that they compose."""
+
     overrides: list[str]
     settings: Settings
 
@@ -26,12 +28,13 @@ Jobs = dict[str, PlannedJob]  # by the run folder's name, so that none is there 
 
 
 def plan_sweep(loader: ConfigLoader, config: DictConfig, arguments: list[str]) -> tuple[Plan, Jobs]:
+    """A sweep's plan, and its distinct jobs by the names of their run folders."""
     design: Any = OmegaConf.to_container(config.hydra.sweeper, resolve=True)
     params = [f"{key}={'null' if v is None else v}" for key, v in design["params"].items()]
-    own, given = (swept_values(words, loader) for words in (params, arguments))
+    in_experiment, given = (swept_values(words, loader) for words in (params, arguments))
     jobs: Jobs = {}
     places, composer = {}, GridComposer(config, loader)
-    for overrides, labels in plan_jobs(design["cases"], own, given):
+    for overrides, labels in plan_jobs(design["cases"], in_experiment, given):
         settings = composer.settings(overrides).with_absolute_paths()
         if settings.simulated and "data" in labels:
             labels["data"] += " (simulated)"
@@ -57,7 +60,7 @@ def plan_sweep(loader: ConfigLoader, config: DictConfig, arguments: list[str]) -
         ],
         jobs=places,
         experiment=experiment,
-        changes=changes(design["cases"], own, given) if experiment else [],
+        changes=changes(design["cases"], in_experiment, given) if experiment else [],
         across=design["across"],
         metrics=design["metrics"],
     )

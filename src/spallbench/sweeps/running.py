@@ -39,8 +39,9 @@ def run_sweep(
     run: Callable[[list[PlannedJob]], Sequence[Outcome]],
     remote: bool = False,
 ) -> Swept:
-    """`run` gets the jobs that are left, in their order. If any has a mistake, it is not called.
+    """Stores the plan, runs the jobs that have not finished, and gathers all the outcomes.
 
+    `run` gets the jobs that are left, in their order. If any has a mistake, it is not called.
     `remote` says that they run on other machines.
     """
     outcomes = _finished(jobs, remote)
@@ -64,7 +65,7 @@ def sweep_job(settings: Settings, sweep: str) -> StoredRun:
 
 
 def write_sweep_report(swept: Swept, settings: Settings) -> None:
-    """Unless the stored one is current. `settings` say which logger gets a copy."""
+    """Writes the report, unless the stored one is current. `settings` name a logger for a copy."""
     from spallbench.report.table import as_records
     from spallbench.report.writing import is_current, write_report
 

@@ -39,14 +39,16 @@ _MOST_CHOICES = 1000
 
 
 def space_for(settings: Settings, ranges: Sequence[str], fixed: Sequence[str]) -> Space:
-    """The `ranges` if there are any; else the default ones, less the keys in `fixed`."""
-    own = flatten(settings.model_dump())
+    """The space to search: the `ranges`, or else the default ones less the keys in `fixed`."""
+    present = flatten(settings.model_dump())
     if not ranges:
         defaults = yaml.safe_load((files("spallbench.conf") / "spaces.yaml").read_bytes())
         if isinstance(settings.model, EstimatorSettings):
             del defaults["trainer.learning_rate"]
         taken = {word.partition("=")[0] for word in fixed}
-        ranges = [f"{key}={text}" for key, text in defaults.items() if key in own.keys() - taken]
+        ranges = [
+            f"{key}={text}" for key, text in defaults.items() if key in present.keys() - taken
+        ]
     if not ranges:
         raise InputError("Nothing is left to tune. Give a range, such as 'model.C=interval(1,10)'.")
     space = {}
@@ -66,10 +68,10 @@ def space_for(settings: Settings, ranges: Sequence[str], fixed: Sequence[str]) -
 
 def as_trial(settings: Settings, space: Space) -> dict[str, Any]:
     """The present values, of the keys whose ranges hold them."""
-    own = flatten(settings.model_dump())
+    present = flatten(settings.model_dump())
     trial: dict[str, Any] = {}
-    for key in space.keys() & own.keys():
-        value, allowed = own[key], space[key]
+    for key in space.keys() & present.keys():
+        value, allowed = present[key], space[key]
         if isinstance(allowed, CategoricalDistribution):
             matches = [text for text in allowed.choices if _parsed(f"k={text}").value() == value]
             trial |= {key: matches[0]} if matches else {}

@@ -38,13 +38,18 @@ SAMPLERS: dict[str, Callable[[int], optuna.samplers.BaseSampler]] = {
 
 
 class Best(NamedTuple):
+    """The best trial of a search."""
+
     overrides: list[str]
     score: float  # on validation
     study: str
 
 
 class Tuning:
-    """The same search on the same data and code finds its earlier trials, and goes on."""
+    """A search for a model's best settings, on validation scores.
+
+    The same search on the same data and code finds its earlier trials, and goes on.
+    """
 
     def __init__(self, fixed: list[str], space: Space, sampler: str, prune: bool) -> None:
         self.fixed, self.space, self.sampler, self.prune = fixed, space, sampler, prune

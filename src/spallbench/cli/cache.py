@@ -7,6 +7,7 @@ from spallbench.datasets.cache import Cache
 
 
 def main() -> None:
+    """Shows the cache's size, or clears it."""
     parser = argparse.ArgumentParser(
         prog="spallbench cache",
         description="Show or clear the cache of recordings that have been read. SPALLBENCH_CACHE "

@@ -16,20 +16,25 @@ from spallbench.store.folder import StoredRun, defining_settings, successor_of
 
 
 def one_run(arguments: Sequence[Path]) -> StoredRun:
-    """A wildcard may match a run's earlier results and failures too, which give way to it."""
+    """The one finished run that these paths or wildcards name.
+
+    A wildcard may match a run's earlier results and failures too, which give way to it.
+    """
     folders = expand_wildcards(arguments)
-    failures = {Path(f"{own}-{status}") for own in folders for status in ("failed", "skipped")}
+    failures = {
+        Path(f"{folder}-{status}") for folder in folders for status in ("failed", "skipped")
+    }
     runs = [open_run(f) for f in folders if successor_of(f) not in folders and f not in failures]
     if len(runs) == 1:
         return runs[0]
     settings = [flatten(defining_settings(run.config)) for run in runs]
     lines = ["This takes one run. Choose from:"]
-    for run, own in zip(runs, settings, strict=True):
+    for run, flat in zip(runs, settings, strict=True):
         differing = [
-            key for key in own if any(other.get(key, own[key]) != own[key] for other in settings)
+            key for key in flat if any(other.get(key, flat[key]) != flat[key] for other in settings)
         ]
         lines.append(
-            f"  {run.folder}  {listed((f'{key}={json.dumps(own[key])}' for key in differing), 6)}"
+            f"  {run.folder}  {listed((f'{key}={json.dumps(flat[key])}' for key in differing), 6)}"
         )
     raise InputError("\n".join(lines))
 

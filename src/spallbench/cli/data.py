@@ -11,6 +11,7 @@ from spallbench.overrides import CONFIG_ERRORS, quoted
 
 
 def main() -> None:
+    """Runs the action that the command line names, and exits with its status."""
     options = _parser().parse_intermixed_args()
     # `cwru` is short for `data=cwru`.
     options.task = [quoted(word) if "=" in word else f"data={word}" for word in options.task]

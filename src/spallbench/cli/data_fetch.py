@@ -13,6 +13,7 @@ from spallbench.errors import InputError
 
 
 def run(options: Namespace) -> int:
+    """Downloads what a data set lacks, once the user has agreed. Returns the exit status."""
     data = compose_settings(options.task).data
     reader: Reader = build("data", data)
     if reader.base_url:

@@ -16,6 +16,7 @@ from spallbench.errors import InputError, suggest
 
 
 def run(options: Namespace) -> int:
+    """Prints the data sets, with their terms and places. Returns the exit status."""
     if options.task == ["data=library"]:
         for name in library.package().list_datasets():
             _describe(f"data=library data.name={name}", library.about(name), _built(name))

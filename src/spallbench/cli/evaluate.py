@@ -12,6 +12,7 @@ from spallbench.report.metrics import metrics_of
 
 
 def main() -> None:
+    """Scores a run's model again, and prints the metrics."""
     parser = argparse.ArgumentParser(
         prog="spallbench evaluate",
         formatter_class=argparse.RawDescriptionHelpFormatter,

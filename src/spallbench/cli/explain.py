@@ -17,6 +17,7 @@ _FLAGS = {
 
 
 def main() -> None:
+    """Saves an explanation of a run's network on its test windows."""
     parser = argparse.ArgumentParser(
         prog="spallbench explain",
         description="Draw which times and frequencies of its test windows a run's network goes by.",

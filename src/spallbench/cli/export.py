@@ -22,6 +22,7 @@ _NOTABLE_LOSS, _NOTABLY_UNCERTAIN = 0.01, 0.25
 
 
 def main() -> None:
+    """Exports a run's model as a bundle."""
     options = _parser().parse_intermixed_args()
     show_notes()
     with reporting_failures():
@@ -35,7 +36,7 @@ def _run(options: argparse.Namespace) -> None:
     finished = open_fold(run, options.fold, "--fold ", settings_of(run, overrides, options))
     compression = Compression(options.prune, options.fine_tune, options.precision, options.fuse)
     compression.check(finished.settings.model)
-    fold = [f"fold{finished.number}"] * (len(fold_numbers(run)) > 1)
+    fold = [f"fold{finished.number}"] if len(fold_numbers(run)) > 1 else []
     name = "-".join([run.folder.name, *fold, *compression.words()]) + SUFFIX
     path = (options.output or Path(name)).expanduser()
     path = path / name if path.is_dir() else path
@@ -82,8 +83,9 @@ def _print_table(figures: "list[Figures]", simulated: bool) -> None:
         print(f"{form.name:{width}}" + "".join(f"{cell:>12}" for cell in cells))
     print(
         "Latency is for one window. Accuracy is balanced; the last two are shares of test windows."
-        + "\nThe signals are simulated." * simulated
     )
+    if simulated:
+        print("The signals are simulated.")
 
 
 def _parser() -> argparse.ArgumentParser:

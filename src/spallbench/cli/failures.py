@@ -10,14 +10,16 @@ EXPECTED = (InputError, OSError, MemoryError)
 
 
 def describe(error: BaseException) -> str:
+    """An expected error as a message, with a remedy for one of memory or of the system."""
     if isinstance(error, MemoryError):
         return "The memory ran out. Use a shorter recording, or close other programs."
     remedy = ". Check the path, its permissions and the free disk space."
-    return str(error) + remedy * isinstance(error, OSError)
+    return f"{error}{remedy}" if isinstance(error, OSError) else str(error)
 
 
 @contextmanager
 def reporting_failures() -> Iterator[None]:
+    """Ends the command without a traceback on an expected error, Ctrl-C or a closed pipe."""
     try:
         yield
     except BrokenPipeError:  # the reader has seen enough, as with `| head`

@@ -17,10 +17,12 @@ from spallbench.sweeps.running import Outcome, sweep_job
 
 
 def single_job(config: DictConfig) -> None:
+    """Hydra's task function for a job outside a sweep."""
     show_job(_settings_of(config))
 
 
 def show_job(settings: Settings) -> None:
+    """Runs one job and prints its result. Exits with status 1 if there is none."""
     if not (folder := _attempt(settings, None).folder):
         sys.exit(1)
     from spallbench.report.terminal import print_comparison, print_details
@@ -36,6 +38,7 @@ def show_job(settings: Settings) -> None:
 
 
 def launched_job(sweep: str, count: int, config: DictConfig) -> Outcome:
+    """Hydra's task function for one of a sweep's `count` jobs."""
     job = HydraConfig.get()
     return numbered_job(sweep, count, job.job.num, job.overrides.task, _settings_of(config))
 
@@ -43,6 +46,7 @@ def launched_job(sweep: str, count: int, config: DictConfig) -> Outcome:
 def numbered_job(
     sweep: str, count: int, number: int, overrides: Sequence[str], settings: Settings
 ) -> Outcome:
+    """Runs job `number` of a sweep, counted from 0, and prints its overrides and result."""
     from spallbench.report.terminal import one_line
     from spallbench.store.folder import read_run
 

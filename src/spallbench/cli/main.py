@@ -22,6 +22,7 @@ _COMMANDS = {
 
 
 def main() -> None:
+    """Hands the command line to the subcommand that it names."""
     escape_what_cannot_be_encoded()
     parser = argparse.ArgumentParser(
         prog="spallbench", description="Rolling-bearing fault diagnosis benchmarks."

@@ -38,6 +38,7 @@ def show_notes() -> None:
 
 
 def print_error(message: object) -> None:
+    """Prints the message to standard error, after `Error:`."""
     print(f"Error: {message}", file=sys.stderr)
 
 

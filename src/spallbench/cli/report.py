@@ -9,6 +9,7 @@ from spallbench.errors import InputError
 
 
 def main() -> None:
+    """Writes a report on the runs in the given folders."""
     parser = argparse.ArgumentParser(
         prog="spallbench report",
         description="Compare runs, finished or not: a dashboard, with tables and figures.",

@@ -9,6 +9,7 @@ from spallbench.cli.job import show_job
 
 
 def main() -> None:
+    """Runs a finished job again, with its stored settings and any overrides."""
     parser = argparse.ArgumentParser(
         prog="spallbench rerun",
         description="Run a finished job again with its stored settings, on today's data and code.",

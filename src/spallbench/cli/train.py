@@ -18,11 +18,13 @@ from spallbench.overrides import CONFIG_ERRORS, for_hydra
 
 
 def main() -> None:
+    """Runs the job or the sweep that the command line describes."""
     escape_what_cannot_be_encoded()
     run_with_hydra(single_job, sys.argv[1:])
 
 
 def run_with_hydra(task: Callable[[DictConfig], None], arguments: list[str]) -> None:
+    """Runs `task` as a Hydra program with these arguments, and reports mistakes briefly."""
     sys.argv[1:] = for_hydra(arguments)
     os.environ["HYDRA_FULL_ERROR"] = "1"  # so that Hydra's errors arrive below
     Plugins.instance().register(GridSweeper)  # Hydra's own search misses an editable install

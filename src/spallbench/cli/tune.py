@@ -29,6 +29,7 @@ _MOST_TRIALS = 10_000
 
 
 def main() -> None:
+    """Searches a model's settings on validation scores, then tests the best once."""
     parser = argparse.ArgumentParser(
         prog="spallbench tune",
         usage="%(prog)s [key=value ...] [options]",
@@ -106,9 +107,9 @@ def _tune_fold(options: argparse.Namespace, fixed: list[str], space: "Space") ->
     experiment = {"hydra": {"mode": "MULTIRUN", "sweeper": {"params": params}}}
     text = yaml.safe_dump(experiment, sort_keys=False, allow_unicode=True)
     replace_bytes(file, f"# @package _global_\n{text}".encode())
-    own = ["--config-dir", options.config_dir] if options.config_dir else []
+    flags = ["--config-dir", options.config_dir] if options.config_dir else []
     print(f"Best on validation: {tuning.metric.shown(best.score)}. Its config is {file}, or:")
-    print(f"  {shlex.join(['spallbench', 'train', *words, *own])}")
+    print(f"  {shlex.join(['spallbench', 'train', *words, *flags])}")
     run = Checker().finished(settings) or run_job(settings)
     print(f"Run folder: {run.folder}", file=sys.stderr)
     return run

@@ -46,7 +46,7 @@ class Evaluation:
 
 
 def evaluate_own(finished: FinishedFold) -> Evaluation:
-    """On its own test set, with whatever noise its settings now say."""
+    """Scores a finished fold on its own test set, with whatever noise its settings now say."""
     prepared, fold = prepare_again(finished)
     job = FoldJob(prepared, fold, hardware_for(prepared.settings))
     tested = job.test(restored_module(finished, job.data.summary()))
@@ -60,7 +60,7 @@ def evaluate_own(finished: FinishedFold) -> Evaluation:
 def evaluate_other(
     finished: FinishedFold, settings: Settings, given: Catalog | None = None
 ) -> Evaluation:
-    """On the data of `settings`, or on the `given` ones, at the model's rate and window."""
+    """Scores a fold on the data of `settings`, or those `given`, at its model's rate and window."""
     module = restored_module(finished)
     fs = float(module.summary.fs)
     data = settings.data.model_copy(update={"resample_to": int(fs) if fs.is_integer() else fs})
@@ -110,7 +110,7 @@ def _on_all_windows(
     )
     if seen is None:
         return _scored([tested])
-    samples = sum(end - first for own in known.values() for first, end in own)
+    samples = sum(end - first for stretches in known.values() for first, end in stretches)
     scored = (
         catalog.signals.join(spans, on="recording", how="semi").select("rig", "bearing").unique()
     )

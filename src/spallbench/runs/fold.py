@@ -59,7 +59,9 @@ class FoldJob:
             *(f"{counts['test']:,}", counts["seconds"]),
         )
         if roles := describe_roles(self.fold.roles, self.fold.held_out):
-            log.info("%s.", "; ".join(f"{_VERBS[role]} on {own}" for role, own in roles.items()))
+            log.info(
+                "%s.", "; ".join(f"{_VERBS[role]} on {groups}" for role, groups in roles.items())
+            )
         on_row = partial(job_log.log_row, self.number)
         module, fit, reused = self.fit(identity, on_row, job_log.logger)
         started = time.perf_counter()

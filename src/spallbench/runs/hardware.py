@@ -22,11 +22,14 @@ log = logging.getLogger(__name__)
 
 
 class Hardware(NamedTuple):
+    """The device that a job runs on, and its precision in Lightning's words."""
+
     device: str
     precision: Literal["64-true", "32-true", "bf16-mixed"]
 
 
 def hardware_for(settings: Settings) -> Hardware:
+    """The hardware for a job on this machine, within what its model's family allows."""
     if settings.model.cpu_only:
         return Hardware("cpu", "64-true")
     hardware = choose_hardware(settings.trainer)
@@ -57,6 +60,7 @@ def own_share(settings: Settings) -> Iterator[None]:
 
 
 def choose_hardware(trainer: TrainerSettings) -> Hardware:
+    """The device and precision that the `trainer` settings mean on this machine."""
     device = _choose_device(trainer)
     if trainer.precision != "32-true" and has_bf16(device):
         return Hardware(device, "bf16-mixed")
@@ -114,6 +118,7 @@ def _try_card(card: int) -> None:
 
 
 def has_bf16(device: str) -> bool:
+    """Whether the device computes in bfloat16 without emulation."""
     if device == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
     instructions = torch.cpu.get_capabilities()

@@ -61,6 +61,7 @@ _CANNOT_CHANGE_A_FIT: dict[str, Any] = {
 
 
 def library_versions() -> dict[str, str]:
+    """The versions of the libraries that can change a fit, by name."""
     # Only the module says which build of PyTorch this is.
     versions = {name: version(name) for name in _LIBRARIES} | {"torch": str(torch.__version__)}
     return versions | ({"aeon": version("aeon")} if find_spec("aeon") else {})
@@ -76,7 +77,9 @@ def fit_identity(settings: Settings, fingerprint: str, hardware: Hardware) -> di
     # An object has a state that no file shows.
     nonce = users.nonce or (uuid.uuid4().hex if given_object in named else None)
     files = python_files(PACKAGE)
-    own = [file for file in files if file.relative_to(PACKAGE).parts[0] not in _CANNOT_CHANGE_A_RUN]
+    package_files = [
+        file for file in files if file.relative_to(PACKAGE).parts[0] not in _CANNOT_CHANGE_A_RUN
+    ]
     return {
         "config": config,
         "earlier_fits": {
@@ -88,7 +91,7 @@ def fit_identity(settings: Settings, fingerprint: str, hardware: Hardware) -> di
         "versions": library_versions(),
         "fast_paths": fast_paths_enabled(),
         "pretrained": file_digest(PRETRAINED),
-        "source": digest([source_digest(own), users.digest]),
+        "source": digest([source_digest(package_files), users.digest]),
         "has_user_code": users.editable,
         "nonce": nonce,
         "revision": 0,  # rises with `refit`, and when a stored fit no longer gives its outputs

@@ -23,7 +23,10 @@ log = logging.getLogger(__name__)
 
 
 def run_job(settings: Settings, sweep: str | None = None) -> StoredRun:
-    """Any error is recorded in a run folder, then raised. `sweep` names the W&B group."""
+    """Fits and scores one job, and returns its stored run.
+
+    Any error is recorded in a run folder, then raised. `sweep` names the W&B group.
+    """
     settings = settings.with_absolute_paths()
     if settings.data.gain and settings.model.scaling == "window":
         log.warning("Scaling each window undoes data.gain; it matters with model.scaling=none.")
@@ -114,7 +117,7 @@ def checked_identity(settings: Settings, jobs: "list[FoldJob]") -> dict[str, Any
 
 
 def fold_jobs(prepared: Prepared, hardware: "Hardware | None" = None) -> "list[FoldJob]":
-    """One for each fold, by default on the hardware that the settings choose here."""
+    """A `FoldJob` for each fold, by default on the hardware that the settings choose here."""
     from spallbench.runs.fold import FoldJob
     from spallbench.runs.hardware import hardware_for
 

@@ -68,7 +68,7 @@ class JobLog:
 def log_sweep(
     settings: Settings, sweep: str, tables: dict[str, Records], figures: list[Path]
 ) -> None:
-    """With W&B, one more run holds a sweep's tables and figures."""
+    """Logs a sweep's tables and figures as one more W&B run. Other loggers get nothing."""
     if find_target("logger", settings.logger) is WandbLogger:
         logger: Any = _logger(settings, sweep, sweep, job_type="report")
         logger.log_tables({f"tables/{name}": table for name, table in tables.items()}, {})

@@ -20,7 +20,10 @@ def own_the_process() -> None:
 
 
 def keep_freed_memory() -> None:
-    """glibc returns large tensors to the system, and each step then pays for fresh pages."""
+    """Has glibc keep freed memory for reuse, if the process is spallbench's.
+
+    Otherwise it returns large tensors to the system, and each step then pays for fresh pages.
+    """
     if _owned and platform.libc_ver()[0] == "glibc":
         libc = ctypes.CDLL(None)
         libc.mallopt(_M_MMAP_THRESHOLD, 1 << 28)
@@ -28,7 +31,10 @@ def keep_freed_memory() -> None:
 
 
 def import_for_good(name: str) -> None:
-    """PyTorch makes many lasting objects, which the collector would search again and again."""
+    """Imports a module out of the garbage collector's sight, if the process is spallbench's.
+
+    PyTorch makes many lasting objects, which the collector would search again and again.
+    """
     if name in sys.modules or not _owned or not gc.isenabled():
         return
     gc.disable()

@@ -26,7 +26,10 @@ _PART_WORDS = {
 
 
 class FirstReleaseFolder(Folder):
-    """The user's rate could overrule a header, and part of a label was enough."""
+    """Reads a user's folder by the first release's rules.
+
+    The user's rate could overrule a header, and part of a label was enough.
+    """
 
     def read(self, recording: Recording, channels: Sequence[str]) -> Signals:
         signals = super().read(recording, channels)
@@ -48,7 +51,10 @@ class FirstReleaseFolder(Folder):
 
 
 def named_as_today(weights: dict[str, np.ndarray], names: Collection[str]) -> dict[str, np.ndarray]:
-    """The networks' layers have moved under `features` and `head`, and kept their order."""
+    """The first release's weights under today's `names`.
+
+    The networks' layers have moved under `features` and `head`, and kept their order.
+    """
     kept = {name: value for name, value in weights.items() if "examples." in name}
     moved = [name for name in weights if name not in kept]
     if len(moved) != len(names) or set(moved) == set(names):
@@ -57,10 +63,12 @@ def named_as_today(weights: dict[str, np.ndarray], names: Collection[str]) -> di
 
 
 def is_of_first_release(run: StoredRun) -> bool:
+    """Whether a finished run was stored by the first release."""
     return "roles" not in run.result["folds"][0]
 
 
 def as_first_read(settings: Settings) -> Settings:
+    """The settings, changed so that their data are read as the first release read them."""
     split = settings.split
     test_data = split.test_data and _as_first_read(split.test_data)
     changes = {"split": split.model_copy(update={"test_data": test_data})}
@@ -68,7 +76,10 @@ def as_first_read(settings: Settings) -> Settings:
 
 
 def without_guessed_faults(catalog: Catalog, settings: Settings) -> Catalog:
-    """So that a new bundle does not call `unbalance_normal_load` healthy."""
+    """The catalog without the faults that the first release guessed from part of a label.
+
+    A new bundle must not call `unbalance_normal_load` healthy.
+    """
     if settings.data.target != _name(Folder) or settings.data.label != ["label"]:
         return catalog
     guessed = [name for name in catalog.classes if faults_named_in(name) is None]

@@ -75,11 +75,13 @@ def summary_of(finished: FinishedFold) -> DataSummary:
 
 def _start_from(source: FinishedFold, network: nn.Module, classes: list[str]) -> None:
     """Loads its weights. In the head, a class that it did not have keeps its random start."""
-    own, known = network.state_dict(), source.run.result["classes"]
+    initial, known = network.state_dict(), source.run.result["classes"]
     weights = (
-        named_as_today(source.weights, own) if is_of_first_release(source.run) else source.weights
+        named_as_today(source.weights, initial)
+        if is_of_first_release(source.run)
+        else source.weights
     )
-    theirs = {name: torch.tensor(weights[name]) for name in own.keys() & weights}
+    theirs = {name: torch.tensor(weights[name]) for name in initial.keys() & weights}
     if known != classes and not source.settings.model.no_network:
         shared = [name for name in classes if name in known]
         rows, their_rows = ([names.index(n) for n in shared] for names in (classes, known))
@@ -91,10 +93,10 @@ def _start_from(source: FinishedFold, network: nn.Module, classes: list[str]) ->
                 and name in theirs
                 and theirs[name].shape == (len(known), *parameter.shape[1:])
             ):
-                theirs[name] = own[name].index_copy(
+                theirs[name] = initial[name].index_copy(
                     0, torch.tensor(rows).long(), theirs[name][their_rows]
                 )
-    if unfit := [n for n in own if n not in theirs or theirs[n].shape != own[n].shape]:
+    if unfit := [n for n in initial if n not in theirs or theirs[n].shape != initial[n].shape]:
         raise InputError(
             f"The weights of {source.run.folder} do not fit this network, as at {unfit[0]}. "
             f"Use model={source.settings.model.name} with that run's model.* settings and "

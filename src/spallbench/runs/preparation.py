@@ -57,7 +57,7 @@ def _recordings_in(run: StoredRun, name: str) -> frozenset[str] | None:
     return None if table is None else frozenset(table["recording"])
 
 
-def _require_unseen_test_set(own: pl.DataFrame, source: FinishedFold) -> None:
+def _require_unseen_test_set(current: pl.DataFrame, source: FinishedFold) -> None:
     def unchecked(error: InputError) -> None:
         log.warning("Cannot check that %s never saw this test set. %s", source.run.folder, error)
 
@@ -68,7 +68,7 @@ def _require_unseen_test_set(own: pl.DataFrame, source: FinishedFold) -> None:
     seen = stretches_of(prepared.catalog, fold)
     if not source.settings.model.adabn:
         seen = seen.filter(pl.col("role") != "test")
-    if names := seen_earlier(own, seen):
+    if names := seen_earlier(current, seen):
         raise InputError(
             f"{source.run.folder} was trained on samples or bearings that this job tests on, as "
             f"in {listed(names, 3)}, so the scores would be inflated. Use the same split for "
@@ -79,7 +79,7 @@ def _require_unseen_test_set(own: pl.DataFrame, source: FinishedFold) -> None:
     except InputError as error:
         return unchecked(error)
     for ancestor in ancestors.values():
-        _require_unseen_test_set(own, ancestor)
+        _require_unseen_test_set(current, ancestor)
     return None
 
 

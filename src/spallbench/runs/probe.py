@@ -16,7 +16,10 @@ _LEAST_SAME = 0.9  # of the windows; on another CPU, a tree or a vote can tip th
 
 
 def take_probe(module: BearingModule, windows: WindowDataModule, model: ModelSettings) -> Probe:
-    """In full precision on the CPU, so that any machine can repeat it."""
+    """The module's outputs for a few validation windows, to compare with later.
+
+    They are taken in full precision on the CPU, so that any machine can repeat them.
+    """
     most = min(_MOST_WINDOWS, max(_MOST_SAMPLES // windows.window, 2))
     batch = windows.batch_of(
         "val", np.unique(np.linspace(0, len(windows.val.row) - 1, most, dtype=int))

@@ -82,13 +82,13 @@ def train(
 
     history, resume = History(relay), ResumeCheckpoint(folder)
     best = BestCheckpoint(folder, *task.monitor) if task.monitor and module.takes_steps else None
-    own = Path(settings.output_dir, "lightning", run_name(settings), f"fold{data.fold}")
+    log_dir = Path(settings.output_dir, "lightning", run_name(settings), f"fold{data.fold}")
     with quiet_lightning():
         trainer = trainer_for(
             settings,
             hardware,
             callbacks=[*callbacks, history, *filter(None, [best]), resume],
-            logger=HistoryLogger(history, logger or DummyLogger(), str(own)),
+            logger=HistoryLogger(history, logger or DummyLogger(), str(log_dir)),
             plugins=[WholeFileIO(folder)],
             enable_checkpointing=True,
             **options,
@@ -120,9 +120,9 @@ def predict(
 
 
 def own_callbacks(settings: Settings) -> list[Callback]:
-    """Those that `callbacks=` names."""
+    """The callbacks that `callbacks=` names, built."""
     sections = (settings.callbacks or {}).items()
-    built = {name: build(f"callbacks.{name}", own) for name, own in sections if own}
+    built = {name: build(f"callbacks.{name}", section) for name, section in sections if section}
     for name, callback in built.items():
         if not isinstance(callback, Callback):
             raise InputError(
@@ -133,7 +133,7 @@ def own_callbacks(settings: Settings) -> list[Callback]:
 
 
 def trainer_for(settings: Settings, hardware: Hardware, **options: Any) -> Trainer:
-    """With `options`, and the Trainer's arguments that the settings add under `trainer.`."""
+    """A Trainer with `options`, and the arguments that the settings add under `trainer.`."""
     added = dict(settings.trainer.model_extra or {})
     known = inspect.signature(Trainer).parameters
     for key, value in [*added.items()]:

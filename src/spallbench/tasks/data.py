@@ -54,10 +54,16 @@ def load_labelled(settings: Settings, replay: Replay) -> Catalog:
 
 
 def flaws_of(catalog: Catalog, set_aside: dict[str, list[str]]) -> dict[str, Any]:
-    """For result.json. `set_aside` has the recordings that no fold uses, by reason."""
+    """The fields of result.json that say which data were set aside, dead or clipped.
+
+    `set_aside` has the recordings that no fold uses, by reason.
+    """
     for reason, names in set_aside.items():
         log.info("Set aside %d (%s): %s", len(names), reason, listed(names, 5))
-    seconds = {name: (np.array(own) / catalog.fs).tolist() for name, own in catalog.dead.items()}
+    seconds = {
+        name: (np.array(stretches) / catalog.fs).tolist()
+        for name, stretches in catalog.dead.items()
+    }
     return {"set_aside": set_aside, "dead_stretches": seconds, "clipped": catalog.clipped}
 
 

@@ -19,6 +19,8 @@ def recipe_of(settings: Settings, warm_up: bool = True) -> dict[str, Any]:
         return {"optimizer": optimizer, "scheduler": None}
     scheduler = settings.scheduler.config if settings.scheduler else dict(WARMUP_PLATEAU)
     if scheduler["_target_"] == WARMUP_PLATEAU["_target_"]:
-        own = trainer.model_dump(include={"warmup", "plateau_epochs", "plateau_factor"})
-        scheduler = own | {"max_warmup_epochs": trainer.warmup * trainer.max_epochs} | scheduler
+        from_trainer = trainer.model_dump(include={"warmup", "plateau_epochs", "plateau_factor"})
+        scheduler = (
+            from_trainer | {"max_warmup_epochs": trainer.warmup * trainer.max_epochs} | scheduler
+        )
     return {"optimizer": optimizer, "scheduler": scheduler}

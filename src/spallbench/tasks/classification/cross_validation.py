@@ -13,7 +13,10 @@ _FOLDS = 5
 def choose_by_cross_validation(
     estimator: Any, grid: dict[str, list[Any]], inputs: np.ndarray, labels: np.ndarray
 ) -> dict[str, Any]:
-    """Ties go to the values listed first, and so does a class too small to be folded."""
+    """The values in `grid` with the best cross-validated balanced accuracy.
+
+    Ties go to the values listed first, and so does a class too small to be folded.
+    """
     folds = min(_FOLDS, int(np.bincount(labels).min()))
     if folds < 2:
         return {name: values[0] for name, values in grid.items()}

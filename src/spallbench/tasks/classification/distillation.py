@@ -51,6 +51,9 @@ class Distillation(Classifier):
 def distillation_loss(
     student: torch.Tensor, teacher: torch.Tensor, temperature: float
 ) -> torch.Tensor:
-    """The square of the temperature keeps the gradient's size as it softens the answers."""
-    own, wanted = ((logits / temperature).log_softmax(dim=1) for logits in (student, teacher))
-    return temperature**2 * functional.kl_div(own, wanted, reduction="batchmean", log_target=True)
+    """The KL divergence between the teacher's and the student's softened answers.
+
+    The square of the temperature keeps the gradient's size as it softens the answers.
+    """
+    given, wanted = ((logits / temperature).log_softmax(dim=1) for logits in (student, teacher))
+    return temperature**2 * functional.kl_div(given, wanted, reduction="batchmean", log_target=True)

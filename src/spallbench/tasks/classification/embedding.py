@@ -12,7 +12,7 @@ _STEPS, _EARLY_STEPS, _EXAGGERATION, _RATE = 300, 75, 4.0, 50.0
 
 
 def tsne(layers: Sequence[torch.Tensor], perplexity: float) -> torch.Tensor:
-    """From (windows, features) for each layer to (layers, windows, 2)."""
+    """The t-SNE of each layer's (windows, features), as (layers, windows, 2)."""
     joint = affinities(layers, perplexity)
     shape = (*joint.shape[:2], 2)
     points = 1e-2 * torch.randn(shape[1:], generator=torch.Generator().manual_seed(0)).expand(shape)
@@ -41,6 +41,7 @@ def affinities(layers: Sequence[torch.Tensor], perplexity: float) -> torch.Tenso
 
 
 def kl_gradient(joint: torch.Tensor, points: torch.Tensor) -> torch.Tensor:
+    """The gradient of t-SNE's loss at `points`, (layers, windows, 2), given affinities `joint`."""
     squares, ones = points.square().sum(dim=2, keepdim=True), torch.ones_like(points[..., :1])
     # One product gives 1 + |a - b|² for every pair.
     left = torch.cat([points, squares + 1, ones], 2)

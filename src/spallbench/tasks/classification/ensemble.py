@@ -22,7 +22,9 @@ from spallbench.training.batch_norm import RemeasureBatchNorm
 
 
 class Ensemble(ClassificationModule):
-    """Each member learns by its own loss, and its vote weighs as much as its validation score.
+    """A weighted vote of several classifiers.
+
+    Each member learns by its own loss, and its vote weighs as much as its validation score.
 
     Parameters
     ----------
@@ -78,7 +80,9 @@ class Ensemble(ClassificationModule):
 
     def on_validation_epoch_end(self) -> None:
         batches, self._votes = self._votes, []
-        votes = [torch.cat(own) for own in zip(*(votes for votes, _ in batches), strict=True)]
+        votes = [
+            torch.cat(of_member) for of_member in zip(*(votes for votes, _ in batches), strict=True)
+        ]
         labels, accuracies = torch.cat([labels for _, labels in batches]), []
         for name, logits in zip(self.members, votes, strict=True):
             (scores := ClassScores(logits.shape[1]).to(self.device)).update(logits, labels)

@@ -79,9 +79,9 @@ class EstimatorClassifier(ClassificationModule):
         if self.fitted:
             return
         loader, inputs, labels = self.training_loader("once"), [], []
-        for batch, own in map(self.as_labelled, loader):
+        for batch, batch_labels in map(self.as_labelled, loader):
             inputs.append(self.pipeline.inputs(batch))
-            labels.append(own.cpu().numpy())
+            labels.append(batch_labels.cpu().numpy())
             count = len(loader) if hasattr(loader, "__len__") else len(inputs)
             if (size := inputs[0].nbytes * count) > MAX_INPUT_BYTES:
                 raise InputError(

@@ -14,6 +14,7 @@ _PLAIN_TYPES = {"numpy.dtype", "collections.OrderedDict", "builtins.object"}
 
 
 def to_arrays(name: str, estimator: Any) -> dict[str, np.ndarray]:
+    """A fitted estimator as arrays, whose keys start with `name`."""
     if isinstance(estimator, ArrayEstimator):
         learned = {key: value for key, value in vars(estimator).items() if key.endswith("_")}
         return {f"{name}.{key}": np.asarray(value) for key, value in learned.items()}
@@ -31,7 +32,10 @@ def to_arrays(name: str, estimator: Any) -> dict[str, np.ndarray]:
 def from_arrays(
     name: str, unfitted: Any, arrays: dict[str, np.ndarray], own_packages: Collection[str] = ()
 ) -> Any:
-    """Loads types only from scikit-learn's circle and from `own_packages`."""
+    """The fitted estimator that `to_arrays` stored.
+
+    Loads types only from scikit-learn's circle and from `own_packages`.
+    """
     if isinstance(unfitted, ArrayEstimator):
         for key, value in with_prefix(f"{name}.", arrays).items():
             setattr(unfitted, key, value)

@@ -25,9 +25,12 @@ def in_common(
     """
     spelling = {name.casefold(): name for name in classes}
     named = {label: spelling.get(label.casefold()) for label in catalog.classes}
-    ours = [_label(own) for own in parts or map(_parts_named_in, classes)]
+    ours = [_label(class_parts) for class_parts in parts or map(_parts_named_in, classes)]
     rows = catalog.recordings.select("label", "faults").iter_rows()
-    by_part = {label: own if (own := _label(faults)) in ours else None for label, faults in rows}
+    by_part = {
+        label: part_label if (part_label := _label(faults)) in ours else None
+        for label, faults in rows
+    }
     if None not in ours and _count(by_part) > _count(named):
         matched, answers = by_part, ours
     else:

@@ -78,6 +78,6 @@ def _estimator(
     for group in ("method", "optimizer", "scheduler"):
         if getattr(settings, group):
             raise Declined(f"model={model.name} is an estimator, and takes no {group}=.")
-    own = model.model_dump(include={"scaling", "matrices", "search"})
-    own |= {"scaler": model.input.scaler, "seed": settings.seed}
-    return EstimatorClassifier(model.config, model.input.config, summary, **own)
+    arguments = model.model_dump(include={"scaling", "matrices", "search"})
+    arguments |= {"scaler": model.input.scaler, "seed": settings.seed}
+    return EstimatorClassifier(model.config, model.input.config, summary, **arguments)

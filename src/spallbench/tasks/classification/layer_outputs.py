@@ -13,7 +13,10 @@ _MOST_LAYERS = 4
 
 @torch.no_grad()
 def layer_outputs(network: nn.Module, signal: torch.Tensor) -> dict[str, torch.Tensor]:
-    """Batch first, then channels. The last layer is left out, since it gives the scores."""
+    """The outputs of some of a network's layers for these windows, by name.
+
+    Batch first, then channels. The last layer is left out, since it gives the scores.
+    """
     outputs: dict[str, torch.Tensor] = {}
 
     def keep(name: str, layer: nn.Module, _: Any, output: Any) -> None:

@@ -55,7 +55,9 @@ def _pooled_layers(
         signal = windows.batch_of("test", numbers).signal
         with torch.autocast("cpu", enabled=bf16):
             hidden = hidden_layers(signal)
-        batches.append({name: _pooled(own) for name, own in {"input": signal, **hidden}.items()})
+        batches.append(
+            {name: _pooled(output) for name, output in {"input": signal, **hidden}.items()}
+        )
     names = [name for name in batches[0] if all(name in batch for batch in batches)]
     return {name: torch.cat([batch[name] for batch in batches])[: len(shown)] for name in names}
 
@@ -63,7 +65,7 @@ def _pooled_layers(
 def _spread_over_classes(labels: np.ndarray) -> np.ndarray:
     members = [np.flatnonzero(labels == label) for label in np.unique(labels)]
     each = max(_WINDOWS // len(members), 1)
-    picks = [own[np.unique(np.linspace(0, len(own) - 1, each).astype(int))] for own in members]
+    picks = [rows[np.unique(np.linspace(0, len(rows) - 1, each).astype(int))] for rows in members]
     return np.concatenate(picks)
 
 

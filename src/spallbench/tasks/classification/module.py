@@ -81,10 +81,11 @@ class ClassificationModule(BearingModule):
         )
 
     def logits(self, batch: Batch) -> torch.Tensor:
+        """The score of each class before the softmax, as (windows, classes)."""
         return self.network(batch.signal)
 
     def as_labelled(self, batch: Any) -> tuple[Batch, torch.Tensor]:
-        """From any loader's batch: the `Batch`, and its class indices."""
+        """The `Batch` and its class indices, from any loader's batch."""
         batch = self.as_batch(batch)
         if batch.label is None:
             raise InputError("This step needs labels. Let the loader give (windows, labels).")
@@ -119,7 +120,10 @@ class ClassificationModule(BearingModule):
             self._log_scores("test", self.test_scores.take(self.class_weights))
 
     def validation_scores(self) -> dict[str, torch.Tensor]:
-        """Since the last call. `selection` ranks by balanced accuracy, and then by loss."""
+        """The validation scores since the last call.
+
+        `selection` ranks by balanced accuracy, and then by loss.
+        """
         scores = self.val_scores.take(self.class_weights)
         penalty = _LOSS_WEIGHT * scores["loss"] / (1 + scores["loss"])
         return scores | {"selection": scores["balanced_accuracy"] - penalty}

@@ -15,6 +15,7 @@ def confusion_matrix(labels: np.ndarray, scores: np.ndarray) -> np.ndarray:
 
 
 def accuracies(confusion: np.ndarray) -> dict[str, float]:
+    """Accuracy and balanced accuracy, as fractions, from a confusion matrix."""
     present = confusion.sum(axis=1) > 0
     return {
         "accuracy": float(confusion.trace() / confusion.sum()),
@@ -23,7 +24,7 @@ def accuracies(confusion: np.ndarray) -> dict[str, float]:
 
 
 def overall_metrics(labels: np.ndarray, probabilities: np.ndarray) -> dict[str, float | None]:
-    """Fractions; None where the labels leave a metric undefined."""
+    """A classifier's metrics over all classes, as fractions. None where one is undefined."""
     confusion = confusion_matrix(labels, probabilities)
     present = np.flatnonzero(confusion.sum(axis=1))
     macro = {name: float(values[present].mean()) for name, values in _per_class(confusion).items()}

@@ -76,7 +76,7 @@ class Classification(Task):
             "per_class": class_report(confusion, catalog.classes),
             "per_part": part_report(confusion, parts) if parts else None,
             "confusion_matrix": confusion.tolist(),
-            "class_parts": [sorted(own) for own in parts] if parts else None,
+            "class_parts": [sorted(of_class) for of_class in parts] if parts else None,
         }
 
     def align(self, catalog: Catalog, result: Any) -> tuple[Catalog, np.ndarray]:

@@ -17,7 +17,10 @@ from spallbench.tasks.task import Scored, Tested
 
 
 def score_detector(tested: Tested, rule: AlarmSettings) -> Scored:
-    """The threshold comes from the calibration windows, and then judges the test windows."""
+    """One fold's scores and tables for a detector.
+
+    The threshold comes from the calibration windows, and then judges the test windows.
+    """
     data, name = tested.data, tested.module.network.failing_part
     run_to_failure = data.catalog.run_to_failure
     test = _rows(tested, data.test, "test", tested.outputs)

@@ -107,7 +107,7 @@ class DetectionModule(BearingModule):
 
     def on_test_epoch_end(self) -> None:
         scores, labels = (
-            own.compute().cpu().numpy() for own in (self.test_scores, self.test_labels)
+            metric.compute().cpu().numpy() for metric in (self.test_scores, self.test_labels)
         )
         self.test_scores.reset()
         self.test_labels.reset()

@@ -26,7 +26,10 @@ def threshold_from(calibration: np.ndarray, false_alarm_rate: float, min_sigmas:
 def detection_metrics(
     faulty: np.ndarray, scores: np.ndarray, flagged: np.ndarray
 ) -> dict[str, float | None]:
-    """Over the scores whose truth is known. None where a metric lacks healthy or faulty ones."""
+    """A detector's metrics, over the scores whose truth is known.
+
+    A metric is None where it lacks healthy or faulty ones.
+    """
     confusion = np.bincount(2 * faulty + flagged, minlength=4).reshape(2, 2)
     found, both = class_report(confusion, ["", "faulty"])["faulty"], confusion.sum(axis=1).all()
     # torchmetrics would squash scores outside [0, 1] with a sigmoid, and tie the large ones.

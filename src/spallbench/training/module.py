@@ -45,7 +45,7 @@ class BearingModule(LightningModule):
 
     @property
     def takes_steps(self) -> bool:
-        """False for a model that is fitted in one go, before the first epoch."""
+        """Whether the model learns by steps, and not in one go before the first epoch."""
         return True
 
     @property
@@ -58,10 +58,11 @@ class BearingModule(LightningModule):
         return self, None
 
     def forward(self, windows: torch.Tensor) -> torch.Tensor:
+        """The network's outputs for these windows, or for any loader's batch."""
         return self.network(self.as_batch(windows).signal)
 
     def as_batch(self, batch: Any) -> Batch:
-        """From any loader's batch: a `Batch`, `(windows, labels)`, or windows alone."""
+        """Any loader's batch as a `Batch`. It may be one, `(windows, labels)`, or windows alone."""
         return self.summary.as_batch(batch)
 
     def training_loader(self, mode: SamplingMode) -> Any:
@@ -97,6 +98,7 @@ class BearingModule(LightningModule):
             )
 
     def parameter_count(self) -> int | None:
+        """The number of the network's trainable parameters."""
         return sum(p.numel() for p in self.network.parameters() if p.requires_grad)
 
     def facts(self) -> dict[str, Any]:

@@ -79,10 +79,10 @@ def optimizers_for(
         return built
     by_step = find_target("scheduler", scheduler) is WarmupPlateau
     plan = {"interval": "step" if by_step else "epoch", "frequency": 1, "monitor": "val/loss"}
-    own = {key: value for key, value in scheduler.items() if key not in plan}
+    section = {key: value for key, value in scheduler.items() if key not in plan}
     plan |= {key: scheduler[key] for key in plan.keys() & scheduler.keys()}
     total = trainer.estimated_stepping_batches  # which also sets the loader up
     each = trainer.num_training_batches / trainer.accumulate_grad_batches
-    lengths = wanted_by("scheduler", own, total_steps=total, steps_per_epoch=each)
-    made = build("scheduler", own, built, **lengths)
+    lengths = wanted_by("scheduler", section, total_steps=total, steps_per_epoch=each)
+    made = build("scheduler", section, built, **lengths)
     return {"optimizer": built, "lr_scheduler": {"scheduler": made, **plan}}

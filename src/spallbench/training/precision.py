@@ -53,7 +53,7 @@ def _without_tf32() -> Iterator[None]:
 
 def _without_autocast(forward: Callable[..., Any], *inputs: Any, **named: Any) -> Any:
     with torch.autocast("cuda", enabled=False):
-        return forward(*_widened(inputs), **{key: _widened(own) for key, own in named.items()})
+        return forward(*_widened(inputs), **{key: _widened(value) for key, value in named.items()})
 
 
 def _widened(value: Any) -> Any:

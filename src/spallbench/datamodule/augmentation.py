@@ -13,7 +13,10 @@ def augment(
     snr_db: Sequence[float] | None,
     rng: torch.Generator,
 ) -> torch.Tensor:
-    """Each window draws its own gain and noise level, uniformly from [low, high]."""
+    """The windows with a random gain and white noise.
+
+    Each window draws its own gain and noise level, uniformly from [low, high].
+    """
 
     def drawn(bounds: Sequence[float]) -> torch.Tensor:
         return windows.new_empty(len(windows), 1, 1).uniform_(*bounds, generator=rng)

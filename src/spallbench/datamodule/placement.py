@@ -10,6 +10,8 @@ from spallbench.splits.spans import window_grid
 
 
 class Windows(NamedTuple):
+    """The positions of some windows: each one's recording and first sample."""
+
     row: np.ndarray  # in `Catalog.recordings`
     first: np.ndarray  # sample of that recording
 
@@ -18,6 +20,7 @@ class Windows(NamedTuple):
 
 
 def on_grid(stretches: pl.DataFrame, length: int, step: int) -> Windows:
+    """Every window of `length` samples that fits in the stretches, `step` samples apart."""
     first, end, row = (stretches[name].to_numpy() for name in ("first", "end", "index"))
     stretch, firsts = window_grid(first, end, length, step)
     return Windows(row[stretch], firsts)

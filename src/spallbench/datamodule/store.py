@@ -15,7 +15,10 @@ _COPIED_AT_ONCE = 1 << 24  # samples, so that the host never holds a second copy
 
 
 class Store(NamedTuple):
-    """All are NumPy arrays, or all are tensors on one device. Both are indexed alike."""
+    """The samples and per-recording values that batches are cut from.
+
+    All are NumPy arrays, or all are tensors on one device. Both are indexed alike.
+    """
 
     view: Any  # (first sample, channels, window), without a copy
     offset: Any  # this and the rest: by recording
@@ -46,10 +49,10 @@ class Store(NamedTuple):
         """The positions where the samples are, so that no batch needs anything from the host."""
         if isinstance(self.view, np.ndarray):
             return windows
-        own: Any = (
+        on_device: Any = (
             torch.tensor(part.astype(np.int64), device=self.view.device) for part in windows
         )
-        return Windows(*own)
+        return Windows(*on_device)
 
     def cut(self, windows: Windows, labelled: bool) -> Batch:
         signal = torch.as_tensor(self.view[self.offset[windows.row] + windows.first]).contiguous()
@@ -59,6 +62,6 @@ class Store(NamedTuple):
 
 
 def fits_on(device: torch.device, catalog: Catalog) -> bool:
-    """Half of a GPU's free memory is left to the network."""
+    """Whether the catalog's samples fit on a GPU, leaving half its free memory to the network."""
     cached = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
     return 2 * catalog.samples.nbytes < torch.cuda.mem_get_info(device)[0] + cached

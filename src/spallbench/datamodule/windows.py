@@ -86,10 +86,12 @@ class WindowDataModule(LightningDataModule):
 
     @property
     def classes(self) -> list[str]:
+        """The names of the classes, in the order of their indices."""
         return self.catalog.classes
 
     @property
     def fs(self) -> float:
+        """The sampling rate, in Hz."""
         return self.catalog.fs
 
     def summary(self) -> DataSummary:
@@ -133,7 +135,10 @@ class WindowDataModule(LightningDataModule):
         return self._loader(self._test_windows(), partial(self._cut_for_test, False))
 
     def shuffled_test_loader(self) -> DataLoader:
-        """Unlabelled, for AdaBN. In their own order, each batch would hold one class."""
+        """The test windows, shuffled and unlabelled, for AdaBN.
+
+        In their own order, each batch would hold one class.
+        """
         order = self._epochs.generator("adaptation", 0).permutation(len(self.test.row))
         lone = len(order) > 1 and len(order) % self.batch_size == 1
         return self._loader(self.test.take(order[int(lone) :]), partial(self._cut_for_test, False))
@@ -166,9 +171,11 @@ class WindowDataModule(LightningDataModule):
         return self._epochs.distinct() if role == "train" else getattr(self, role)
 
     def training_windows(self, epoch: int, mode: SamplingMode | None = None) -> Windows:
+        """Where an epoch's training windows lie, shuffled. `mode` replaces the usual one."""
         return self._epochs.shuffled(epoch, mode or self.mode)
 
     def labels(self, windows: Windows) -> np.ndarray:
+        """The target of each of these windows."""
         return self._host.targets[windows.row]
 
     def counts(self) -> dict[str, np.ndarray]:

@@ -15,12 +15,15 @@ _FAMILIAR_SHARE = 0.99  # of the validation windows
 
 
 class Observed(NamedTuple):
+    """What a predictor gave for some windows, with their labels."""
+
     scores: np.ndarray
     points: dict[str, np.ndarray]
     labels: np.ndarray
 
 
 def observe(predictor: Predictor, batches: DataLoader) -> Observed:
+    """The predictor's scores and embeddings for all the windows in `batches`."""
     assert predictor.manifest.fs
     scores, points, labels = [], [], []
     for batch in batches:
@@ -29,14 +32,19 @@ def observe(predictor: Predictor, batches: DataLoader) -> Observed:
         scores.append(outputs.scores)
         labels.append(batch.label.numpy())
         points.append(embeddings(windows, outputs))
-    joined = {space: np.concatenate([own[space] for own in points]) for space in points[0]}
+    joined = {
+        space: np.concatenate([of_batch[space] for of_batch in points]) for space in points[0]
+    }
     return Observed(np.concatenate(scores), joined, np.concatenate(labels))
 
 
 def calibrate(
     training: Observed, validation: Observed, used: tuple[str, ...]
 ) -> tuple[Calibration, dict[str, np.ndarray]]:
-    """`used` names the spaces in which distance counts. The arrays belong in the bundle."""
+    """A classifier's temperature and distance limits, and the arrays of its class Gaussians.
+
+    `used` names the spaces in which distance counts. The arrays belong in the bundle.
+    """
     limits: dict[str, float] = {}
     arrays: dict[str, np.ndarray] = {}
     for space in used:

@@ -31,7 +31,10 @@ def compressed(
     windows: WindowDataModule,
     settings: Settings,
 ) -> onnx.ModelProto:
-    """`plain` is the graph of `network` with the default options."""
+    """The network's ONNX graph, pruned and in the precision that `options` ask for.
+
+    `plain` is the graph of `network` with the default options.
+    """
     graph = deepcopy(plain)
     if options.prune or not options.fuse:
         network = deepcopy(network)
@@ -55,8 +58,10 @@ def _fine_tune(
 ) -> None:
     """With the labels alone, and with the default optimiser and schedule."""
     rate = _FINE_TUNING_RATE * settings.trainer.learning_rate
-    own = settings.trainer.model_dump(include=set(TrainerSettings.model_fields))
-    trainer = TrainerSettings.model_validate(own | {"max_epochs": epochs, "learning_rate": rate})
+    declared = settings.trainer.model_dump(include=set(TrainerSettings.model_fields))
+    trainer = TrainerSettings.model_validate(
+        declared | {"max_epochs": epochs, "learning_rate": rate}
+    )
     unset = dict.fromkeys(("optimizer", "scheduler", "callbacks"))
     settings = settings.model_copy(update={"trainer": trainer, **unset})
     options: dict[str, Any] = recipe_of(settings) | {"balance_classes": trainer.class_weights}

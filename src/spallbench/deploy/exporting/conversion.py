@@ -24,6 +24,8 @@ SAMPLES, NETWORK = Step(kind="samples"), Step(kind="network")
 
 
 class Portable(NamedTuple):
+    """A fitted model without PyTorch: its input step, its head, and their arrays or ONNX graph."""
+
     input: Step
     head: Step
     arrays: dict[str, np.ndarray]
@@ -75,8 +77,8 @@ def _(module: EstimatorClassifier, examples: Batch) -> Portable:
 
 def _own_step(thing: Any, names: tuple[str, ...]) -> Step | None:
     kind = type(thing)
-    own = kind.__module__.startswith("spallbench.") and kind.__name__ in names
-    return Step(kind=kind.__name__, parameters=thing.get_params()) if own else None
+    built_in = kind.__module__.startswith("spallbench.") and kind.__name__ in names
+    return Step(kind=kind.__name__, parameters=thing.get_params()) if built_in else None
 
 
 def _estimator_graph(estimator: Any, has_probabilities: bool) -> bytes:

@@ -17,6 +17,7 @@ from spallbench.store.finished import FinishedFold
 
 
 def describe(finished: FinishedFold, windows: WindowDataModule, form: Portable) -> Manifest:
+    """The manifest of a fold's bundle: its classes, rate, window, channels and steps."""
     settings, catalog, model = finished.settings, windows.catalog, finished.settings.model
     fs, count = catalog.fs, len(catalog.samples)
     training = windows.training_windows(0)

@@ -36,7 +36,10 @@ _TIMING_SECONDS = 0.3
 
 
 class Figures(NamedTuple):
-    """Of one form of the model. Accuracies are balanced, and None for a detector."""
+    """The size, speed and accuracy of one form of the model.
+
+    Accuracies are balanced, and None for a detector.
+    """
 
     name: str
     size: int  # bytes: the stored weights, or the bundle's file
@@ -48,11 +51,14 @@ class Figures(NamedTuple):
 
 
 class Exported(NamedTuple):
+    """A bundle, and the measurements of each form that the model took on the way."""
+
     bundle: Bundle
     figures: list[Figures]  # the run first, and the bundle last
 
 
 def export(finished: FinishedFold, options: Compression | None = None) -> Exported:
+    """Turns a finished fold into a bundle, which is checked against the run and measured."""
     options = options or Compression()
     options.check(finished.settings.model)
     return _Export(finished).run(options)
@@ -137,12 +143,17 @@ class _Export:
             "test", slice(max(_CHECKED_SAMPLES // self.windows.window, 2))
         )
         with torch.no_grad():
-            own = self.module.predict_step(batch, 0).numpy()
-        scores = scores[: len(own)]
+            expected = self.module.predict_step(batch, 0).numpy()
+        scores = scores[: len(expected)]
         if manifest.alarm:
-            same = np.isclose(scores, own, rtol=1e-2, atol=1e-2 * np.abs(own).mean()).all(axis=1)
+            same = np.isclose(scores, expected, rtol=1e-2, atol=1e-2 * np.abs(expected).mean()).all(
+                axis=1
+            )
         else:
-            same = own[np.arange(len(own)), scores.argmax(axis=1)] >= own.max(axis=1) - 0.02
+            same = (
+                expected[np.arange(len(expected)), scores.argmax(axis=1)]
+                >= expected.max(axis=1) - 0.02
+            )
         if same.mean() < _LEAST_AGREEMENT:
             raise InputError(
                 f"The converted model differs from the run's on {1 - same.mean():.0%} of the "

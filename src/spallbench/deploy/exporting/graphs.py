@@ -27,7 +27,7 @@ _SMALLEST_WEIGHTS = 64  # smaller constants are not worth a loss of precision
 
 
 def classifier_graph(network: nn.Module, windows: torch.Tensor, fuse: bool) -> onnx.ModelProto:
-    """From any number of `windows` to `scores` and `features`."""
+    """A network as an ONNX graph, from any number of `windows` to `scores` and `features`."""
     example = windows[[0] * 3]  # a size of 1 would be taken for a constant
     return _graph(
         _WithFeatures(network),
@@ -42,7 +42,7 @@ def classifier_graph(network: nn.Module, windows: torch.Tensor, fuse: bool) -> o
 def detector_graph(
     detector: Detector, scoring: dict[str, float], signals: Signals
 ) -> onnx.ModelProto:
-    """From one window, which is often a whole snapshot, to `scores`."""
+    """A detector as an ONNX graph, from one window, often a whole snapshot, to `scores`."""
     example = tuple(tensor[:1] for tensor in signals)
     names = {"input_names": list(Signals._fields), "output_names": ["scores"]}
     return _graph(_Scoring(detector, scoring), example, True, **names)

@@ -7,19 +7,25 @@ from spallbench.settings.models import ModelSettings
 
 
 class Compression(NamedTuple):
+    """How a network is pruned, fused and quantised for export."""
+
     prune: float = 0.0  # the share of each layer's weights
     fine_tune: int = 0  # epochs after pruning
     precision: Literal["fp32", "fp16", "int8"] = "fp32"
     fuse: bool = True
 
     def words(self) -> list[str]:
-        """For the options that are not at their default."""
-        return [
-            *[f"pruned{100 * self.prune:g}"] * bool(self.prune),
-            *[f"tuned{self.fine_tune}"] * bool(self.fine_tune),
-            *["unfused"] * (not self.fuse),
-            *[self.precision] * (self.precision != "fp32"),
-        ]
+        """A word for each option that is not at its default."""
+        words = []
+        if self.prune:
+            words.append(f"pruned{100 * self.prune:g}")
+        if self.fine_tune:
+            words.append(f"tuned{self.fine_tune}")
+        if not self.fuse:
+            words.append("unfused")
+        if self.precision != "fp32":
+            words.append(self.precision)
+        return words
 
     def check(self, model: ModelSettings) -> None:
         if not 0 <= self.prune < 1:

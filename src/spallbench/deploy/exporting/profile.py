@@ -16,7 +16,7 @@ _MARGIN = 1.5  # a longer recording shows more, so that a sound one seldom fails
 
 
 class Profile(NamedTuple):
-    """The fields of the same names in the manifest's `Channel`."""
+    """What a channel looked like in training, in the fields of the manifest's `Channel`."""
 
     level: float
     roughness: float
@@ -26,7 +26,10 @@ class Profile(NamedTuple):
 def profile_of(
     catalog: Catalog, training: Windows, window: int, channel: int, shaft_hz: float | None
 ) -> Profile:
-    """`shaft_hz` is given if all training recordings share it."""
+    """The `Profile` of one channel, from the training windows.
+
+    `shaft_hz` is given if all training recordings share it.
+    """
     training, samples = training.take(slice(_MOST_WINDOWS)), catalog.samples[channel]
     starts = catalog.recordings["offset"].to_numpy()[training.row] + training.first
     windows = [samples[start : start + window] for start in starts]

@@ -14,7 +14,7 @@ from spallbench.dsp.rival_speeds import Rival, SpeedContest, has_sidebands, spee
 
 _STRONG, _FAR_AHEAD = 8, 1.7  # a rival's score, and that over the stated speed's
 _HIGHEST_PULSES_HZ = 370  # of a six-pulse rectifier
-_UNCONFIRMED = "the signal does not confirm the speed; a wrong --rpm can name the wrong part"
+_UNCONFIRMED = "the signal does not confirm the speed; a wrong rpm can name the wrong part"
 
 
 def cross_checked(found: Diagnosis, reading: Reading, may_overrule: bool) -> Diagnosis:
@@ -67,9 +67,9 @@ def _likelier_speed(found: Diagnosis, reading: Reading, contest: SpeedContest) -
         there = _parts_at(rival.ratio, reading)
         # A cage's lines are the harmonics of a slow shaft, so a wrong speed often names it.
         if there and there != named and "cage" not in there:
-            return f"{sign}, and there the verdict is {' + '.join(sorted(there))}; check --rpm"
+            return f"{sign}, and there the verdict is {' + '.join(sorted(there))}; check the rpm"
         if named and there != named and _is_decisive(rival, contest, named, reading):
-            doubt = doubt or f"{sign}; check --rpm"
+            doubt = doubt or f"{sign}; check the rpm"
     return doubt or _as_outer_race(named, reading, contest)
 
 
@@ -98,7 +98,7 @@ def _as_outer_race(named: set[str], reading: Reading, contest: SpeedContest) -> 
         return None
     return (
         f"nothing confirms {rpm:g} rpm, and its {part} line has no sidebands, like that of an "
-        f"outer race at {ratio * rpm:.0f} rpm; check --rpm"
+        f"outer race at {ratio * rpm:.0f} rpm; check the rpm"
     )
 
 

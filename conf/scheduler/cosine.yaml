@@ -1,2 +1,2 @@
 _target_: torch.optim.lr_scheduler.CosineAnnealingLR
-T_max: ${trainer.max_epochs}
+T_max: null  # the whole fit

@@ -35,7 +35,7 @@ def run(tmp_path_factory):
 
 def test_a_runs_model_is_plain_and_gives_its_predictions(run):
     X, y, meta = sb.BearingDataModule(window=2048).arrays("test")
-    assert type(run.model) is nn.Sequential and not run.model.training
+    assert isinstance(run.model, nn.Sequential) and not run.model.training
     scores = run.model(torch.from_numpy(X)).softmax(dim=1).detach()
     np.testing.assert_allclose(scores, run.predictions["scores"].to_list(), atol=1e-5)
     assert run.metrics["balanced_accuracy"] == pytest.approx(
@@ -255,3 +255,48 @@ def test_importing_is_light_and_typed():
     assert version[0].isdigit() and heavy == "False"
     assert (Path(sb.__file__).parent / "py.typed").exists()
     assert all(getattr(sb, name).__doc__ for name in sb.__all__)
+
+
+def test_a_runs_features_are_what_its_head_sees(run):
+    windows = sb.BearingDataModule(window=2048).examples().signal
+    torch.testing.assert_close(run.model.head(run.model.features(windows)), run.model(windows))
+
+
+def test_y_decides_the_labels_whatever_meta_says():
+    data = sb.BearingDataModule()
+    X, y, meta = data.arrays("train")
+    assert sb.BearingDataModule.from_arrays(X, y, meta, test=(X, y)).classes == data.classes
+    binary = sb.BearingDataModule.from_arrays(X, y > 0, meta)
+    assert binary.classes == ["0", "1"]
+    np.testing.assert_array_equal(binary.catalog.recordings["class_index"], y > 0)
+
+
+def test_evaluate_leaves_out_arrays_that_the_model_was_fitted_on(run):
+    data = sb.BearingDataModule(window=2048)
+    train, test = data.arrays("train"), data.arrays("test")
+    with pytest.raises(sb.InputError, match="was fitted on them"):
+        sb.evaluate(run, sb.BearingDataModule.from_arrays(*train))
+    X, labels = np.concatenate([train[0], test[0]]), [*train[2]["label"], *test[2]["label"]]
+    for given in (
+        sb.BearingDataModule.from_arrays(X, labels, fs=data.fs),
+        sb.BearingDataModule.from_arrays(2 * train[0], *train[1:], test=test),
+    ):
+        found = sb.evaluate(run, given)
+        assert found.predictions.height == len(test[0]) and found.shared_sample_fraction is None
+    with pytest.raises(sb.InputError, match="from_arrays"):
+        sb.evaluate(run, X)
+
+
+def test_a_run_on_arrays_is_whole_in_its_folder(tmp_path):
+    data = sb.BearingDataModule.from_arrays(*sb.BearingDataModule().arrays("train"))
+    run = sb.train("knn", data, tmp_path / "out", QUICK)
+    shutil.copytree(run.folder, tmp_path / "copy")
+    shutil.rmtree(tmp_path / "out")
+    assert sb.evaluate(tmp_path / "copy").metrics == run.metrics
+
+
+def test_objects_that_differ_in_an_option_get_their_own_runs(tmp_path):
+    network = nn.Sequential(nn.Flatten(), nn.Linear(1024, 4))
+    for network.rate in (0.1, 0.2):
+        sb.train(network, sb.BearingDataModule(), tmp_path, QUICK)
+    assert sb.results(tmp_path).height == 2

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 import pytest
 import torch
+from pytorch_lightning import Trainer
 from scipy.special import logsumexp
 
 import spallbench as sb
@@ -62,7 +63,12 @@ class Peek(pl.Callback):
                 continue
             raise AssertionError
     def on_train_epoch_end(self, trainer, module):
-        self.log("bearings", float(trainer.datamodule.catalog.recordings["bearing"].n_unique()))
+        data = trainer.datamodule
+        table = data.catalog.recordings
+        assert (table["class_index"][data.val.row].to_numpy() == data.labels(data.val)).all()
+        self.log("bearings", float(table["bearing"].drop_nulls().n_unique()))
+        self.log("named", float(table["recording"].str.contains("unknown").not_().sum()))
+        self.log("labelled", float(table["label"].count()))
     def on_predict_batch_start(self, trainer, module, batch, *_):
         assert batch[1] is None
 """
@@ -194,6 +200,28 @@ def test_refit_ignores_the_stored_fit(train):
 def test_test_labels_are_out_of_a_callbacks_reach(train):
     run = train("callbacks=peek", "split=bearing", "split.fold=0")
     assert run.history["bearings"].to_list() == [8, 8]  # of 12
+    assert run.history["named"].equals(run.history["labelled"])
+
+
+def test_a_whole_module_is_the_same_method_under_a_users_trainer(train, tmp_path):
+    with pytest.raises(sb.InputError, match="its own configure_optimizers"):
+        train("model=whole", "optimizer=sgd")
+    data = sb.BearingDataModule(windows_per_class=32)
+    module = sb.make_module("whole", data, config_dir=tmp_path / "mine")
+    trainer = Trainer(max_epochs=1, accelerator="cpu", logger=False, enable_checkpointing=False)
+    trainer.fit(module, data)
+    assert trainer.callback_metrics["train/spread"] == pytest.approx(1, abs=0.01)
+
+
+def test_a_job_takes_a_progress_bar_and_keeps_averaged_weights(train):
+    kinds = "_target_=pytorch_lightning.callbacks"
+    averaged = train(
+        f"+callbacks.bar.{kinds}.TQDMProgressBar",
+        f"+callbacks.mean.{kinds}.StochasticWeightAveraging",
+        "+callbacks.mean.swa_lrs=0.001",
+        "+callbacks.mean.swa_epoch_start=1",
+    )
+    assert "best_epoch" not in averaged.result["folds"][0]
 
 
 @pytest.mark.parametrize(

@@ -162,6 +162,63 @@ DDP = """
 import torch, spallbench as sb
 from pytorch_lightning import Callback, Trainer
 
+@pytest.mark.parametrize("model", ["wdcnn", "sdae", "ae_detector"])
+def test_modules_and_data_pickle_at_their_own_size(model):
+    data = data_for(model)
+    assert len(pickle.dumps(data)) < 3 * data.catalog.samples.nbytes + 10**6
+    module, windows = sb.make_module(model, data).eval(), data.examples().signal
+    assert torch.equal(pickle.loads(pickle.dumps(module))(windows), module(windows))
+
+
+def test_a_frozen_batch_norm_keeps_its_statistics(tmp_path):
+    frozen, live = nn.BatchNorm1d(1).eval().requires_grad_(False), nn.BatchNorm1d(1)
+    frozen.running_mean.fill_(7)
+    network, data = nn.Sequential(frozen, live, nn.Flatten(), nn.Linear(1024, 4)), data_for("wdcnn")
+    stored = sb.train(network, data, tmp_path, ["trainer.max_epochs=2", "logger=none"]).model.model
+    trainer_in(tmp_path, max_epochs=2).fit(sb.make_module(network, data), data)
+    for first, second, *_ in (network, stored):
+        assert first.running_mean == 7
+        assert second.running_mean.item() == pytest.approx(-7, abs=0.05)
+
+
+@pytest.mark.parametrize(
+    ("scheduler", "highest"),
+    [
+        ({"_target_": "torch.optim.lr_scheduler.OneCycleLR", "max_lr": 0.01}, 0.01),
+        ({"_target_": "torch.optim.lr_scheduler.CosineAnnealingLR", "T_max": None}, 0.001),
+    ],
+)
+def test_a_schedule_spans_the_trainers_epochs(scheduler, highest, tmp_path):
+    class Rates(Callback):
+        def on_train_batch_start(self, trainer, *_):
+            rates.append(trainer.optimizers[0].param_groups[0]["lr"])
+
+    data, rates = data_for("wdcnn"), []
+    network = nn.Sequential(nn.Flatten(), nn.Linear(1024, 4))
+    module = sb.Classifier(network, data.summary(), scheduler=scheduler)
+    trainer_in(tmp_path, max_epochs=8, callbacks=[Rates()]).fit(module, data)
+    assert max(rates) == pytest.approx(highest, rel=0.02) and rates[-1] < highest / 20
+
+
+def test_lbfgs_and_double_precision_train_a_built_in_network(tmp_path):
+    data = data_for("wdcnn")
+    lbfgs = ["+optimizer._target_=torch.optim.LBFGS", "+optimizer.max_iter=2"]
+    module = sb.make_module("wdcnn", data, overrides=lbfgs)
+    before = module.network.head.weight.double().clone()
+    trainer_in(tmp_path, max_steps=2, precision="64-true").fit(module, data)
+    assert not torch.equal(module.network.head.weight, before)
+
+
+def test_an_estimator_is_fitted_anew_on_other_data(tmp_path):
+    data = data_for("knn")
+    X, y, _ = data.arrays("train")
+    module = sb.make_module("knn", data)
+    for labels in (y, 3 - y):
+        loader = DataLoader(TensorDataset(torch.tensor(X), torch.tensor(labels)), 64)
+        trainer_in(tmp_path, max_epochs=1).fit(module, loader)
+        assert (module.model.predict(X) == labels).mean() > 0.7
+
+
 class Note(Callback):
     seen = []
     def on_train_batch_start(self, trainer, module, batch, index):

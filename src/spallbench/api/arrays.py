@@ -36,6 +36,7 @@ def array_set(parts: Sequence[Sequence[Any]], stated: dict[str, Any], orders: An
     if len({len(signal) for signal in signals}) > 1:
         raise InputError("The rows of X differ in their number of channels.")
     rows = pl.concat(tables).with_columns(length=pl.Series([float(s.shape[1]) for s in signals]))
+    rows = rows.with_columns(label=_labels(rows), fs=pl.col("fs").forward_fill())
     rates = rows["fs"].unique()
     if len(rates) > 1 or not 0 < (rates[0] or 0) < np.inf:
         raise InputError("Give the arrays' one sampling rate in Hz, as fs=12000.")
@@ -46,6 +47,15 @@ def array_set(parts: Sequence[Sequence[Any]], stated: dict[str, Any], orders: An
         raise InputError("y holds fewer than two classes.")
     rows = rows.with_columns(shaft_hz=pl.col("rpm") / 60).rename({"recording": "source"})
     return ArraySet(np.ascontiguousarray(np.concatenate(signals, axis=1)), rows, ordered)
+
+
+def _labels(rows: pl.DataFrame) -> pl.Expr:
+    """`y` decides. Where it holds numbers, `meta`'s labels name them if they agree one to one."""
+    number, pairs = pl.col("number"), rows.select("number", "label").drop_nulls().unique()
+    count = rows["number"].drop_nulls().n_unique()
+    if count and count == pairs.height == pairs["number"].n_unique() == pairs["label"].n_unique():
+        return pl.coalesce(number.replace_strict(*pairs.get_columns()), "label")
+    return pl.coalesce(number.cast(pl.String), "label")
 
 
 def _signals(X: Any) -> list[np.ndarray]:
@@ -79,7 +89,7 @@ def _rows(count: int, y: Any, meta: Any, stated: dict[str, Any]) -> pl.DataFrame
     numbered = labels.dtype.kind in "iub"
     given = {} if meta is None else {key: meta[key] for key in _COLUMNS if key in meta}
     given |= {key: value for key, value in stated.items() if value is not None}
-    if not numbered or "label" not in given:
+    if not numbered:
         given["label"] = labels
     columns = {
         "number": pl.Series(labels.astype(int) if numbered else [None] * count, dtype=pl.Int64)

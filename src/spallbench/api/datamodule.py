@@ -186,6 +186,13 @@ class BearingDataModule(WindowDataModule):
         return Prepared(settings, catalog, folds, {})
 
 
+def datamodule_in(data: object) -> BearingDataModule | None:
+    """The `data` argument if it is a data module, or None if it is a name."""
+    if not isinstance(data, str | BearingDataModule | None):
+        raise InputError("data must be a name or a BearingDataModule; see its from_arrays.")
+    return data if isinstance(data, BearingDataModule) else None
+
+
 def _of_arrays(settings: Settings, arrays: ArraySet) -> Settings:
     kind = type(settings.data)
     shared = {

@@ -1,6 +1,7 @@
 """`evaluate` and `explain`."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from os import PathLike
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 import polars as pl
 from torch import nn
 
-from spallbench.api.datamodule import BearingDataModule
+from spallbench.api.datamodule import BearingDataModule, datamodule_in
 from spallbench.api.host import ConfigDirs, as_a_guest, as_overrides, checked_overrides
 from spallbench.api.runs import as_run
 from spallbench.composing import changed_settings
@@ -52,7 +53,7 @@ def evaluate(
     --------
     >>> evaluate(run, data="mfpt").metrics["balanced_accuracy"]  # doctest: +SKIP
     """
-    run, given = as_run(run, config_dir), data if isinstance(data, BearingDataModule) else None
+    run, given = as_run(run, config_dir), datamodule_in(data)
     words = (
         [w for w in given.overrides if not w.startswith(("model.", "seed=", "split.fold="))]
         if given
@@ -69,6 +70,8 @@ def evaluate(
         ):
             return evaluate_own(run.finished(fold, settings=changed))
         catalog = given.catalog if given and given.array_set else None
+        if catalog and (test := catalog.signals.filter("held_out")).height:
+            catalog = replace(catalog, signals=test)
         return evaluate_other(run.finished(fold), changed, catalog)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from hydra import compose
 
-from spallbench.api.datamodule import BearingDataModule
+from spallbench.api.datamodule import BearingDataModule, datamodule_in
 from spallbench.api.host import ConfigDirs, as_a_guest, as_overrides, checked_overrides
 from spallbench.api.models import settings_with
 from spallbench.api.runs import Run, as_run
@@ -47,9 +47,9 @@ def train(
     >>> run = train("wdcnn", "cwru", "out", ["trainer.max_epochs=2"])  # doctest: +SKIP
     >>> run.metrics["balanced_accuracy"], run.folder, run.model  # doctest: +SKIP
     """
-    if not isinstance(data, str | BearingDataModule | None):
-        raise InputError("data must be a name or a BearingDataModule; see its from_arrays.")
-    given = data if isinstance(data, BearingDataModule) else None
+    given = datamodule_in(data)
+    if not getattr(model, "takes_steps", True):
+        raise InputError("This module is for a Trainer of your own. Give train the model's name.")
     words = [*given.overrides] if given else [f"data={data}"] if data else []
     words += [
         f"{key}={value}" for key, value in (("split", split), ("seed", seed)) if value is not None

@@ -1,6 +1,7 @@
 """`make_module`, and models that are given as objects."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from pytorch_lightning import LightningModule
@@ -10,6 +11,7 @@ from spallbench.api.datamodule import BearingDataModule
 from spallbench.api.host import ConfigDirs, as_a_guest, as_overrides, checked_overrides
 from spallbench.building import config_for
 from spallbench.composing import compose_settings
+from spallbench.datamodule.batches import DataSummary
 from spallbench.digests import bytes_digest, digest
 from spallbench.errors import InputError
 from spallbench.models.detectors.detector import Detector
@@ -61,9 +63,25 @@ def make_module(
                 f"model={composed.model.name} is for {task.name}, and the data are split for "
                 f"{own.name}. Detectors need split='life', and classifiers any other split."
             )
+        if composed.model.adabn or any((composed.callbacks or {}).values()):
+            raise InputError(
+                "A module brings no callbacks, and adabn is one. Give them to your Trainer, or "
+                "use sb.train."
+            )
         module = build_module(composed, data)
     trainee, transform = module.trainee()
-    return module if transform else trainee
+    if transform:
+        scaled = partial(_scaled, module.summary, transform, trainee.on_after_batch_transfer)
+        trainee.on_after_batch_transfer = scaled  # type: ignore[method-assign]
+    return trainee
+
+
+def _scaled(
+    summary: DataSummary, scaling: nn.Module, then: Callable[..., Any], batch: Any, loader: int
+) -> Any:
+    """A user's own LightningModule gets scaled batches, as in a job."""
+    batch = summary.as_batch(batch)
+    return then(batch.with_signal(scaling(batch.signal)), loader)
 
 
 def settings_with(model: Any, overrides: Sequence[str], lend: bool = False) -> Settings:
@@ -100,4 +118,10 @@ def _state_of(model: Any) -> str:
         for value in values
         if not nn.parameter.is_lazy(value)
     ]
-    return digest([repr(model), weights])[:8]
+    options = [
+        [key, repr(value)]
+        for layer in model.modules()
+        for key, value in [*vars(layer).items(), *getattr(layer, "hparams", {}).items()]
+        if isinstance(value, int | float | str | tuple | list | dict) and not key.startswith("_")
+    ]
+    return digest([repr(model), weights, options])[:8]

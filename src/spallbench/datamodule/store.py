@@ -20,7 +20,8 @@ class Store(NamedTuple):
     All are NumPy arrays, or all are tensors on one device. Both are indexed alike.
     """
 
-    view: Any  # (first sample, channels, window), without a copy
+    samples: Any  # (channels, all recordings end to end)
+    window: int
     offset: Any  # this and the rest: by recording
     targets: Any
     kinematics: Any
@@ -30,7 +31,8 @@ class Store(NamedTuple):
         recordings, channels = catalog.recordings, len(catalog.samples)
         kinematics = catalog.signals.select("shaft_hz", *FaultOrders._fields).to_numpy()
         return cls(
-            all_windows(catalog.samples, length),
+            catalog.samples,
+            length,
             recordings["offset"].to_numpy(),
             targets,
             kinematics.astype(np.float32).reshape(recordings.height, channels, -1),
@@ -41,16 +43,22 @@ class Store(NamedTuple):
         for start in range(0, samples.shape[1], _COPIED_AT_ONCE):
             part = slice(start, start + _COPIED_AT_ONCE)
             samples[:, part] = torch.tensor(catalog.samples[:, part])
-        _, *tables = self
-        view = samples.unfold(1, self.view.shape[-1], 1).transpose(0, 1)
-        return Store(view, *(torch.tensor(table, device=device) for table in tables))
+        tables = (self.offset, self.targets, self.kinematics)
+        return Store(samples, self.window, *(torch.tensor(t, device=device) for t in tables))
+
+    @property
+    def view(self) -> Any:
+        """(first sample, channels, window), without a copy. Pickling it would make one."""
+        if isinstance(self.samples, np.ndarray):
+            return all_windows(self.samples, self.window)
+        return self.samples.unfold(1, self.window, 1).transpose(0, 1)
 
     def near(self, windows: Windows) -> Windows:
         """The positions where the samples are, so that no batch needs anything from the host."""
-        if isinstance(self.view, np.ndarray):
+        if isinstance(self.samples, np.ndarray):
             return windows
         on_device: Any = (
-            torch.tensor(part.astype(np.int64), device=self.view.device) for part in windows
+            torch.tensor(part.astype(np.int64), device=self.samples.device) for part in windows
         )
         return Windows(*on_device)
 

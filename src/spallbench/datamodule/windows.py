@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -154,7 +154,7 @@ class WindowDataModule(LightningDataModule):
         other, known = copy(self), self.spans.filter(pl.col("role") != "test")
         kept = pl.col("recording").is_in(known["recording"].implode())
         used = self.catalog.recordings.select(kept).to_series().to_numpy()
-        other.catalog = replace(self.catalog, signals=self.catalog.signals.filter(kept))
+        other.catalog = self.catalog.anonymous_except(known["recording"].to_list())
         other.spans, other.test = known, self.test.take(slice(0))
         other._class_index = np.where(used, self._class_index, -1)
         other._epochs = copy(self._epochs)

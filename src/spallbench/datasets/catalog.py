@@ -78,6 +78,17 @@ class Catalog:
         """Whether the recordings are snapshots of runs to failure."""
         return self.life_marks is not None
 
+    def anonymous_except(self, names: list[str]) -> "Catalog":
+        """With the same rows, of which only these recordings' say what they are."""
+        kept = pl.col("recording").is_in(names)
+        telling = pl.col("label", "bearing", "bearing_group", "faults", "severity")
+        unnamed = pl.format("unknown at {}", "offset")
+        signals = self.signals.with_columns(
+            pl.when(kept).then(telling),
+            recording=pl.when(kept).then("recording").otherwise(unnamed),
+        )
+        return Catalog(signals, self.samples, self.classes, life_marks=self.life_marks)
+
     @cached_property
     def recordings(self) -> pl.DataFrame:
         """A row per recording, with its row number as `index`."""

@@ -15,6 +15,7 @@ from spallbench.runs.modules import restored_module
 from spallbench.runs.preparation import prepare, prepare_again
 from spallbench.runs.training import predict
 from spallbench.settings import Settings
+from spallbench.splits.copied_rows import rows_cut_from
 from spallbench.splits.earlier_runs import stretches_of
 from spallbench.splits.live import LiveCatalog
 from spallbench.splits.spans import as_spans
@@ -82,9 +83,9 @@ def _on_all_windows(
     finished: FinishedFold, module: BearingModule, settings: Settings, catalog: Catalog
 ) -> Evaluation:
     _require_same_inputs(module, catalog)
-    task, window, seen = task_of(settings), module.summary.window, _fitted_on(finished)
+    task, window = task_of(settings), module.summary.window
     catalog, pooling = task.align(catalog, finished.run.result)
-    known = _stretches_in(catalog, seen) if seen is not None else {}
+    seen, known = _fitted_on(finished, catalog)
     skipped = {
         name: catalog.dead.get(name, []) + known.get(name, []) for name in {*catalog.dead, *known}
     }
@@ -117,21 +118,37 @@ def _on_all_windows(
     shared = scored.join(seen, on=["rig", "bearing"], how="semi", nulls_equal=True)
     unstated = set(shared["bearing"]) & catalog.unstated_bearings
     fraction = min(samples / catalog.recordings["length"].sum(), 1)
+    of_arrays = _is_of_arrays(catalog) or finished.settings.data.name == "arrays"
     return _scored(
         [tested],
         seen_fraction=fraction,
-        shared_sample_fraction=0.0,
+        # Arrays may have been filtered or scaled, and then no comparison finds their source.
+        shared_sample_fraction=None if of_arrays else 0.0,
         shared_bearings=None if unstated else shared.height,
     )
 
 
-def _fitted_on(finished: FinishedFold) -> pl.DataFrame | None:
+def _fitted_on(
+    finished: FinishedFold, catalog: Catalog
+) -> tuple[pl.DataFrame | None, dict[str, list[list[int]]]]:
+    """The stretches that the model was fitted on, and where `catalog` holds them."""
     try:
         prepared, fold = prepare_again(finished)
     except InputError as error:
         log.warning("Cannot check that the model never saw these data. %s", error)
-        return None
-    return stretches_of(prepared.catalog, fold).filter(pl.col("role") != "test")
+        return None, {}
+    fitted = pl.col("role") != "test"
+    seen = stretches_of(prepared.catalog, fold).filter(fitted)
+    known = _stretches_in(catalog, seen)
+    if _is_of_arrays(catalog):
+        lengths = dict(catalog.recordings.select("recording", "length").iter_rows())
+        copied = rows_cut_from(catalog, prepared.catalog, fold.spans.filter(fitted))
+        known = {name: [[0, lengths[name]]] for name in copied} | known
+    return seen, known
+
+
+def _is_of_arrays(catalog: Catalog) -> bool:
+    return catalog.signals["dataset"][0] == "arrays"
 
 
 def _stretches_in(catalog: Catalog, seen: pl.DataFrame) -> dict[str, list[list[int]]]:

@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 import torch
 from hydra.utils import instantiate
-from pytorch_lightning import Callback, Trainer
+from pytorch_lightning import Callback, LightningModule, Trainer
+from pytorch_lightning.callbacks import ModelSummary, ProgressBar, StochasticWeightAveraging
 from pytorch_lightning.loggers import Logger
 from pytorch_lightning.loggers.logger import DummyLogger
 from pytorch_lightning.utilities.exceptions import MisconfigurationException
@@ -72,16 +73,22 @@ def train(
         scorer: Any = module
         trained = trainee if transform else module.network
         callbacks.insert(0, ScoreValidation(scorer, trained, scored.val_dataloader()))
+
+    def has(kind: type) -> bool:
+        return any(isinstance(callback, kind) for callback in callbacks)
+
+    options |= {"enable_progress_bar": has(ProgressBar), "enable_model_summary": has(ModelSummary)}
     main = task.metrics[0]
     progress = FitProgress(f"val/{main.name}" if main.unit == "%" else None)
-    callbacks += [progress] if settings.trainer.enable_progress_bar else []
+    callbacks += [progress] if settings.trainer.enable_progress_bar and not has(ProgressBar) else []
 
     def relay(row: Row) -> None:
         progress.show(row)
         on_row(row)
 
     history, resume = History(relay), ResumeCheckpoint(folder)
-    best = BestCheckpoint(folder, *task.monitor) if task.monitor and module.takes_steps else None
+    chooses = module.takes_steps and not has(StochasticWeightAveraging)  # whose mean comes last
+    best = BestCheckpoint(folder, *task.monitor) if task.monitor and chooses else None
     log_dir = Path(settings.output_dir, "lightning", run_name(settings), f"fold{data.fold}")
     with quiet_lightning():
         trainer = trainer_for(
@@ -96,7 +103,7 @@ def train(
         if epochs := resume.resumable_epochs():
             log.info("Resuming after epoch %d.", epochs)
         with _as_a_job(trainer), true_precision(module, hardware.device):
-            trainer.fit(trainee.train(), seen, ckpt_path=resume.file if epochs else None)
+            trainer.fit(_in_training_mode(trainee), seen, ckpt_path=resume.file if epochs else None)
     module.cpu()
     kept = best.restore(trainee) if best else None
     rows = [row for row in history.rows if "epoch" in row]
@@ -150,6 +157,19 @@ def trainer_for(settings: Settings, hardware: Hardware, **options: Any) -> Train
         return _trainer(hardware, **added | options)
     except (MisconfigurationException, TypeError, ValueError) as error:
         raise InputError(f"{first_line(error)}. Check the trainer.* settings.") from error
+
+
+def _in_training_mode(module: LightningModule) -> LightningModule:
+    """Layers that a user has both frozen and put in evaluation mode stay so."""
+    frozen = [
+        layer
+        for layer in module.modules()
+        if not layer.training and {weight.requires_grad for weight in layer.parameters()} == {False}
+    ]
+    module.train()
+    for layer in frozen:
+        layer.eval()
+    return module
 
 
 @contextmanager

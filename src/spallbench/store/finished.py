@@ -8,7 +8,7 @@ import numpy as np
 from spallbench.errors import InputError, listed
 from spallbench.settings import Settings, parse_settings
 from spallbench.store.fits import load_fit
-from spallbench.store.folder import RESULT, StoredRun, fit_of, read_run
+from spallbench.store.folder import RESULT, StoredRun, arrays_file, fit_of, read_run
 
 
 class FinishedFold(NamedTuple):
@@ -33,6 +33,8 @@ def open_run(folder: Path) -> StoredRun:
     run = read_run(folder.expanduser().resolve())
     if (status := run.result["status"]) != "ok":
         raise InputError(f"The run {folder} has no model: it {status}. {run.result['reason']}")
+    if (arrays := arrays_file(run.config)) and not arrays.exists():
+        run.config["data"]["root"] = str(run.folder)
     return run
 
 

@@ -86,6 +86,12 @@ def fit_of(run: StoredRun, fold: int) -> Path:
     )
 
 
+def arrays_file(config: dict[str, Any]) -> Path | None:
+    """Where a run's data are, if they were arrays from Python. Its folder has a copy."""
+    data = config["data"]
+    return Path(data["root"], data["file"]) if data["name"] == "arrays" and "file" in data else None
+
+
 def fit_records(run: StoredRun) -> list[Path]:
     """Where each fold's history is."""
     return [fit_of(run, fold["fold"]) / FIT_RECORD for fold in run.result["folds"]]
@@ -202,6 +208,8 @@ def _write(settings: Settings, name: str, result: Result, files: dict[str, bytes
         for fold in result.get("folds", []):
             fit = fit_folder(output_dir, result["fit"], fold["fold"])
             shutil.copytree(fit, draft / "fit" / fit.name, copy_function=_link_or_copy)
+        if "folds" in result and (arrays := arrays_file(config)):
+            _link_or_copy(str(arrays), str(draft / arrays.name))
     return run
 
 

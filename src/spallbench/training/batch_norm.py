@@ -1,7 +1,7 @@
 """BatchNorm statistics that fit the present weights."""
 
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import torch
@@ -18,14 +18,17 @@ def batch_norms(network: nn.Module) -> list[nn.BatchNorm1d | nn.BatchNorm2d | nn
 
 
 @torch.no_grad()
-def remeasure_batch_norm(network: nn.Module, batches: Iterable[torch.Tensor]) -> None:
+def remeasure_batch_norm(
+    network: nn.Module, batches: Iterable[torch.Tensor], frozen: Collection[nn.Module] = ()
+) -> None:
     """Replace the running statistics by the mean over `batches`, with dropout off.
 
     Running averages trail the weights and include dropout's variance. Either can cost a network
     that has learnt its task ten points in validation. The network is left in evaluation mode.
+    The layers in `frozen` keep their statistics.
     """
     network.eval()
-    momenta = {norm: norm.momentum for norm in batch_norms(network)}
+    momenta = {norm: norm.momentum for norm in batch_norms(network) if norm not in frozen}
     if not momenta:
         return
     for norm in momenta:
@@ -45,11 +48,18 @@ class RemeasureBatchNorm(Callback):
 
     def __init__(self) -> None:
         self._latest: deque[torch.Tensor] = deque()
+        self._frozen: list[nn.Module] = []
 
     def on_train_batch_start(self, trainer: Trainer, module: Any, batch: Any, index: int) -> None:
         self._latest.append(signal := batch if isinstance(batch, torch.Tensor) else batch[0])
         if (len(self._latest) - 1) * len(signal) >= _WINDOWS:
             self._latest.popleft()
+
+    def on_train_batch_end(
+        self, trainer: Trainer, module: Any, outputs: Any, batch: Any, index: int
+    ) -> None:
+        if len(self._latest) == 1:
+            self._frozen = [norm for norm in batch_norms(module) if not norm.training]
 
     def on_validation_epoch_start(self, trainer: Trainer, module: LightningModule) -> None:
         self.remeasure(trainer, module)
@@ -57,7 +67,7 @@ class RemeasureBatchNorm(Callback):
     def remeasure(self, trainer: Trainer, network: nn.Module) -> None:
         if self._latest:
             with trainer.precision_plugin.forward_context():
-                remeasure_batch_norm(network, self._latest)
+                remeasure_batch_norm(network, self._latest, self._frozen)
             self._latest.clear()
 
 

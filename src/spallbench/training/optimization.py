@@ -1,13 +1,15 @@
 """Optimisers and learning-rate schedules, from their configs."""
 
+import inspect
 import math
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
 import torch
 from pytorch_lightning import Trainer
 from torch.optim import Optimizer
-from torch.optim.lr_scheduler import LRScheduler
+from torch.optim.lr_scheduler import CyclicLR, LRScheduler
 
 from spallbench.building import Config, build, find_target, wanted_by
 
@@ -70,19 +72,26 @@ def optimizers_for(
 
     A scheduler's config may also hold Lightning's `interval`, `frequency` and `monitor`.
     """
-    options = {}
-    if find_target("optimizer", optimizer) in (torch.optim.Adam, torch.optim.AdamW):
+    trained, kind, options = [*parameters], find_target("optimizer", optimizer), {}
+    if kind in (torch.optim.Adam, torch.optim.AdamW):
         # Lightning refuses to clip the gradients of a fused optimiser in mixed precision.
         options = wanted_by("optimizer", optimizer, fused=not trainer.gradient_clip_val)
-    built = build("optimizer", optimizer, [*parameters], **options)
+    if kind is torch.optim.LBFGS:  # which cannot flatten channels-last kernels
+        for parameter in trained:
+            parameter.data = parameter.data.contiguous()
+    built = build("optimizer", optimizer, trained, **options)
     if not scheduler:
         return built
-    by_step = find_target("scheduler", scheduler) is WarmupPlateau
+    schedule = find_target("scheduler", scheduler)
+    by_step = schedule is CyclicLR or "total_steps" in inspect.signature(schedule).parameters
     plan = {"interval": "step" if by_step else "epoch", "frequency": 1, "monitor": "val/loss"}
-    section = {key: value for key, value in scheduler.items() if key not in plan}
+    section = {key: v for key, v in scheduler.items() if key not in plan and v is not None}
     plan |= {key: scheduler[key] for key in plan.keys() & scheduler.keys()}
     total = trainer.estimated_stepping_batches  # which also sets the loader up
     each = trainer.num_training_batches / trainer.accumulate_grad_batches
-    lengths = wanted_by("scheduler", section, total_steps=total, steps_per_epoch=each)
+    turns = total if plan["interval"] == "step" else np.ceil(total / np.ceil(each))
+    lengths = wanted_by(
+        "scheduler", section, total_steps=total, steps_per_epoch=each, T_max=float(turns)
+    )
     made = build("scheduler", section, built, **lengths)
     return {"optimizer": built, "lr_scheduler": {"scheduler": made, **plan}}

@@ -94,10 +94,14 @@ class Activation(NamedTuple):
     slope: Callable[[torch.Tensor], torch.Tensor]  # from its output
 
 
+def _sigmoid_slope(output: torch.Tensor) -> torch.Tensor:
+    return output * (1 - output)
+
+
 ACTIVATIONS = {
     "relu": Activation(torch.relu, torch.sign),
-    "sigmoid": Activation(torch.sigmoid, lambda output: output * (1 - output)),
-    "linear": Activation(lambda inputs: inputs, torch.ones_like),
+    "sigmoid": Activation(torch.sigmoid, _sigmoid_slope),
+    "linear": Activation(torch.positive, torch.ones_like),
 }
 
 

@@ -11,8 +11,9 @@ from torch.nn import functional
 from spallbench.building import Config, build, find_target, wanted_by
 from spallbench.datamodule.batches import Batch, DataSummary
 from spallbench.errors import InputError
+from spallbench.models.fast.tensors import at_least_float32
 from spallbench.models.heads import logits_and_features
-from spallbench.models.scaling import WindowScaling
+from spallbench.models.scaling import ScaledNetwork, WindowScaling
 from spallbench.tasks.classification.layer_outputs import layer_outputs
 from spallbench.tasks.classification.module import ClassificationModule
 from spallbench.training.batch_norm import RemeasureBatchNorm
@@ -50,7 +51,7 @@ class Classifier(ClassificationModule):
         self.remember(network=network, scaling=scaling, criterion=criterion)
         body = network if isinstance(network, nn.Module) else self._build(network)
         layers = OrderedDict(scaling=WindowScaling() if scaling == "window" else nn.Identity())
-        self.network = nn.Sequential(OrderedDict(**layers, model=body))
+        self.network = ScaledNetwork(OrderedDict(**layers, model=body))
         sizes = self._check_output()
         self.criterion: Any = criterion
         if isinstance(criterion, dict):
@@ -70,7 +71,7 @@ class Classifier(ClassificationModule):
     def training_step(self, batch: Any, batch_idx: int) -> torch.Tensor:
         batch, labels = self.as_labelled(batch)
         logits, features = logits_and_features(self.network, batch.signal)
-        losses = self.losses(batch, logits.float(), features)
+        losses = self.losses(batch, at_least_float32(logits), features)
         self.train_scores.update(logits, labels)
         self.log_epoch("train", losses, len(labels))
         return losses["loss"]

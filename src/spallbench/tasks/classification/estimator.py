@@ -76,7 +76,7 @@ class EstimatorClassifier(ClassificationModule):
         return probabilities.log().to(batch.signal)
 
     def on_train_start(self) -> None:
-        if self.fitted:
+        if self.fitted and self.trainer.ckpt_path:
             return
         loader, inputs, labels = self.training_loader("once"), [], []
         for batch, batch_labels in map(self.as_labelled, loader):

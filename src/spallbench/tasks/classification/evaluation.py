@@ -38,8 +38,8 @@ def in_common(
     if not _count(matched):
         raise InputError(
             f"The model knows the classes {listed(classes)}, and the data have "
-            f"{listed(catalog.classes)}. Give them the same labels, or say which part each means "
-            "with +data.faults."
+            f"{listed(catalog.classes)}. Give them the same labels (for arrays, names as y), or "
+            "say which part each means with +data.faults."
         )
     if unscored := [label for label, answer in matched.items() if not answer]:
         log.warning("Not scored, as the model has no such class: %s", listed(unscored))

@@ -43,7 +43,15 @@ def module_for(
         if not student or student.trainee()[0] is not student:
             raise Declined(f"transfer.teacher needs a plain network, not model={model.name}.")
         return student
-    return kind(**arguments, **shared)
+    module = kind(**arguments, **shared)
+    if (trainee := module.trainee()[0]) is not module and (
+        settings.optimizer or settings.scheduler
+    ):
+        raise Declined(
+            f"{type(trainee).__name__} has its own configure_optimizers. Leave optimizer= and "
+            "scheduler= out."
+        )
+    return module
 
 
 def _network(settings: Settings, model: ModelSettings) -> tuple[type[Classifier], dict[str, Any]]:

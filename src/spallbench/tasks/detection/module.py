@@ -70,7 +70,7 @@ class DetectionModule(BearingModule):
     @torch.no_grad()
     def on_train_start(self) -> None:
         """Sets the mean and deviation of each feature, from each training sample once."""
-        if self.measured:
+        if self.measured and (self.takes_steps or self.trainer.ckpt_path):
             return
         sums = torch.zeros(3, len(self.network.mean), dtype=torch.float64)
         for batch in self.training_loader("whole"):

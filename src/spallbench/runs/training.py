@@ -105,7 +105,7 @@ def train(
         with _as_a_job(trainer), true_precision(module, hardware.device):
             trainer.fit(_in_training_mode(trainee), seen, ckpt_path=resume.file if epochs else None)
     module.cpu()
-    kept = best.restore(trainee) if best else None
+    kept = best.restore(trainer, trainee) if best else None
     rows = [row for row in history.rows if "epoch" in row]
     row = next((row for row in rows if row["epoch"] == kept), rows[-1] if rows else {})
     facts = ({"best_epoch": kept} if kept else {}) | task.fit_facts(row) | module.facts()

@@ -1,6 +1,7 @@
 """Checkpoints from which a killed fit goes on, and ends on the weights of an unbroken one."""
 
 import time
+from copy import deepcopy
 from io import BytesIO
 from pathlib import Path
 from pickle import UnpicklingError
@@ -15,41 +16,61 @@ from spallbench.storage import replace_bytes
 
 # Between two checkpoints. A large network's take longer to write, so they come less often.
 _SECONDS_APART, _PARAMETERS_PER_SECOND = 1.0, 500_000
+_BEST = "best"
 _PLAIN: dict[str, Any] = {"enable_version_counter": False, "save_on_train_epoch_end": True}
 
 
 class WholeFileIO(TorchCheckpointIO):
-    """Replaces a checkpoint in one step, so that a kill leaves the old one or the new."""
+    """Replaces a checkpoint in one step, so that a kill leaves the old one or the new.
+
+    The best epoch's waits in memory until the next one to resume from, since it changes often.
+    """
 
     def __init__(self, folder: Path) -> None:
         """`folder` holds the job's own checkpoints."""
-        self.folder = folder
+        self.folder = folder.resolve()
+        self._waiting: dict[Path, Any] = {}
 
     def save_checkpoint(self, checkpoint: Any, path: Any, storage_options: Any = None) -> None:
-        if Path(path).parent.resolve() == self.folder.resolve():
-            # A job builds its module itself, and a user's arguments may not load without pickle.
-            checkpoint.pop("hyper_parameters", None)
-        # Through memory, since PyTorch's writer hides a full disk behind an error of its own.
-        torch.save(checkpoint, content := BytesIO())
-        Path(path).parent.mkdir(parents=True, exist_ok=True)
-        replace_bytes(Path(path), content.getvalue())
+        if (file := Path(path).resolve()).parent != self.folder:
+            return _write(checkpoint, file)
+        # A job builds its module itself, and a user's arguments may not load without pickle.
+        checkpoint.pop("hyper_parameters", None)
+        if file.stem == _BEST:
+            self._waiting[file] = deepcopy(checkpoint)
+            return None
+        while self._waiting:
+            best_file, best = self._waiting.popitem()
+            _write(best, best_file)
+        return _write(checkpoint, file)
+
+    def load_checkpoint(self, path: Any, *arguments: Any, **options: Any) -> dict[str, Any]:
+        waiting = self._waiting.get(Path(path).resolve())
+        return waiting or super().load_checkpoint(path, *arguments, **options)
+
+
+def _write(checkpoint: Any, file: Path) -> None:
+    # Through memory, since PyTorch's writer hides a full disk behind an error of its own.
+    torch.save(checkpoint, content := BytesIO())
+    file.parent.mkdir(parents=True, exist_ok=True)
+    replace_bytes(file, content.getvalue())
 
 
 class BestCheckpoint(ModelCheckpoint):
     """Keeps the weights of the epoch with the best value of `monitor`, in `folder`."""
 
     def __init__(self, folder: Path, monitor: str, mode: Any) -> None:
-        super().__init__(folder, "best", monitor, mode=mode, save_weights_only=True, **_PLAIN)
+        super().__init__(folder, _BEST, monitor, mode=mode, save_weights_only=True, **_PLAIN)
 
     def on_train_epoch_end(self, trainer: Trainer, module: LightningModule) -> None:
         if self.monitor in trainer.callback_metrics:  # not every epoch need validate
             super().on_train_epoch_end(trainer, module)
 
-    def restore(self, module: LightningModule) -> int | None:
+    def restore(self, trainer: Trainer, module: LightningModule) -> int | None:
         """Loads those weights, and returns their epoch, counted from 1."""
         if not self.best_model_path:
             return None
-        checkpoint = torch.load(self.best_model_path, "cpu")
+        checkpoint = trainer.strategy.load_checkpoint(self.best_model_path)
         module.load_state_dict(checkpoint["state_dict"])
         return checkpoint["epoch"] + 1
 

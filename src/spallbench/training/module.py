@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from pytorch_lightning import LightningModule
 from torch import nn
+from torchmetrics import MeanMetric
 
 from spallbench.building import Config
 from spallbench.datamodule.batches import Batch, DataSummary
@@ -37,6 +38,7 @@ class BearingModule(LightningModule):
         super().__init__()
         self.summary = summary if isinstance(summary, DataSummary) else DataSummary(**summary)
         self.optimizer_config, self.scheduler_config = optimizer or ADAM, scheduler
+        self._means = nn.ModuleDict()
         self.remember(summary=self.summary._asdict(), optimizer=optimizer, scheduler=scheduler)
 
     def remember(self, **arguments: Any) -> None:
@@ -72,6 +74,9 @@ class BearingModule(LightningModule):
             return data.train_dataloader(mode)
         return self.trainer.train_dataloader
 
+    def setup(self, stage: str) -> None:
+        self._means.clear()  # of a fit that was interrupted
+
     def configure_optimizers(self) -> Any:
         if not self.takes_steps:
             return torch.optim.SGD([torch.zeros(0, requires_grad=True)])  # Lightning counts by it
@@ -88,6 +93,9 @@ class BearingModule(LightningModule):
     def log_epoch(self, role: str, values: dict[str, Any], count: int) -> None:
         """Logs the epoch's means of a step's values over `count` windows, as `<role>/<name>`."""
         for name, value in values.items():
+            if self.trainer.training:
+                self._add_to_mean(f"{role}/{name}", value, count)
+                continue
             self.log(
                 f"{role}/{name}",
                 value,
@@ -96,6 +104,15 @@ class BearingModule(LightningModule):
                 batch_size=count,
                 sync_dist=self.trainer.world_size > 1,
             )
+
+    def _add_to_mean(self, name: str, value: Any, count: int) -> None:
+        """A metric need be logged only once an epoch, which saves much of a small step's time."""
+        if (key := name.replace(".", "_")) not in self._means:
+            self._means[key] = MeanMetric("disable").to(self.device)
+        mean: Any = self._means[key]
+        if not mean.update_called:
+            self.log(name, mean, on_step=False, on_epoch=True, metric_attribute=f"_means.{key}")
+        mean.update(value.detach() if isinstance(value, torch.Tensor) else value, count)
 
     def parameter_count(self) -> int | None:
         """The number of the network's trainable parameters."""

@@ -11,6 +11,7 @@ from torch import nn
 from spallbench.building import Config, build, find_target
 from spallbench.datamodule.batches import DataSummary
 from spallbench.figures.caption import Caption
+from spallbench.models.fast.tensors import at_least_float32
 from spallbench.models.heads import logits_and_features
 from spallbench.models.named_arrays import with_prefix
 from spallbench.models.networks.weighted_vote import WeightedVote
@@ -65,7 +66,7 @@ class Ensemble(ClassificationModule):
         votes, losses = [], {}
         for name, member in self.members.items():
             logits, features = logits_and_features(member.network, batch.signal)
-            losses[name] = member.losses(batch, logits.float(), features)["loss"]
+            losses[name] = member.losses(batch, at_least_float32(logits), features)["loss"]
             self.log_epoch(f"{name}/train", {"loss": losses[name]}, len(labels))
             votes.append(logits.detach())
         self.train_scores.update(self.network.combine(votes), labels)
@@ -85,7 +86,7 @@ class Ensemble(ClassificationModule):
         ]
         labels, accuracies = torch.cat([labels for _, labels in batches]), []
         for name, logits in zip(self.members, votes, strict=True):
-            (scores := ClassScores(logits.shape[1]).to(self.device)).update(logits, labels)
+            (scores := ClassScores()).update(logits, labels)
             accuracies.append(scores.take(self.class_weights)["balanced_accuracy"])
             self.log(f"{name}/val/balanced_accuracy", accuracies[-1])
         if self.trainer.state.fn == "fit" and not self.trainer.sanity_checking:

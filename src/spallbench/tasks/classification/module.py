@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from torch.nn import functional
 from torchmetrics import Metric
+from torchmetrics.utilities import dim_zero_cat
 
 from spallbench.building import Config
 from spallbench.datamodule.batches import Batch, DataSummary
@@ -21,26 +22,28 @@ class ClassScores(Metric):
     """Accuracy, balanced accuracy and weighted cross-entropy, over the classes that occur."""
 
     full_state_update = False
-    sums: torch.Tensor
+    logits: list[torch.Tensor]
+    labels: list[torch.Tensor]
 
-    def __init__(self, n_classes: int) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        # For each class: windows, hits and summed loss.
-        self.add_state("sums", torch.zeros(3, n_classes), dist_reduce_fx="sum")
+        self.add_state("logits", [], dist_reduce_fx="cat")
+        self.add_state("labels", [], dist_reduce_fx="cat")
 
     def update(self, logits: torch.Tensor, labels: torch.Tensor) -> None:
-        logits = logits.detach().float()
-        losses = functional.cross_entropy(logits, labels, reduction="none")
-        values = torch.stack([torch.ones_like(losses), logits.argmax(dim=1) == labels, losses])
-        members = labels[:, None] == torch.arange(self.sums.shape[1], device=labels.device)
-        self.sums += (values[:, :, None] * members).sum(dim=1)
+        self.logits.append(logits.detach())
+        self.labels.append(labels)
 
     def compute(self) -> torch.Tensor:
-        return self.sums.clone()
+        """For each class: windows, hits and summed loss."""
+        logits, labels = dim_zero_cat(self.logits).cpu().double(), dim_zero_cat(self.labels).cpu()
+        losses = functional.cross_entropy(logits, labels, reduction="none")
+        values = torch.stack([torch.ones_like(losses), logits.argmax(dim=1) == labels, losses])
+        return values.new_zeros(3, logits.shape[1]).index_add(1, labels, values)
 
     def take(self, class_weights: torch.Tensor) -> dict[str, torch.Tensor]:
         """The scores since the last call, in float64, which keeps near ties apart."""
-        (counts, hits, losses), weights = self.compute().cpu().double(), class_weights.cpu()
+        (counts, hits, losses), weights = self.compute(), class_weights.cpu()
         self.reset()
         return {
             "loss": (weights * losses).sum() / (weights * counts).sum(),
@@ -76,9 +79,7 @@ class ClassificationModule(BearingModule):
         balanced = counts.sum() / (len(counts) * np.maximum(counts, 1))
         weights = balanced if balance_classes else np.ones(len(counts))
         self.register_buffer("class_weights", torch.tensor(weights).float(), persistent=False)
-        self.train_scores, self.val_scores, self.test_scores = (
-            ClassScores(len(counts)) for _ in range(3)
-        )
+        self.train_scores, self.val_scores, self.test_scores = (ClassScores() for _ in range(3))
 
     def logits(self, batch: Batch) -> torch.Tensor:
         """The score of each class before the softmax, as (windows, classes)."""

@@ -264,8 +264,8 @@ def test_a_runs_features_are_what_its_head_sees(run):
 
 def test_y_decides_the_labels_whatever_meta_says():
     data = sb.BearingDataModule()
-    X, y, meta = data.arrays("train")
-    assert sb.BearingDataModule.from_arrays(X, y, meta, test=(X, y)).classes == data.classes
+    (X, y, meta), test = data.arrays("train"), data.arrays("test")[:2]
+    assert sb.BearingDataModule.from_arrays(X, y, meta, test=test).classes == data.classes
     binary = sb.BearingDataModule.from_arrays(X, y > 0, meta)
     assert binary.classes == ["0", "1"]
     np.testing.assert_array_equal(binary.catalog.recordings["class_index"], y > 0)

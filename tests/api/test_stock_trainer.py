@@ -1,5 +1,6 @@
 """The contract: every family works under a Trainer that knows nothing of spallbench."""
 
+import pickle
 import subprocess
 import sys
 
@@ -158,10 +159,6 @@ def test_a_users_network_and_estimator_become_modules(tmp_path):
     assert trainer.test(module, data, verbose=False)[0]["test/balanced_accuracy"] > 0.5
 
 
-DDP = """
-import torch, spallbench as sb
-from pytorch_lightning import Callback, Trainer
-
 @pytest.mark.parametrize("model", ["wdcnn", "sdae", "ae_detector"])
 def test_modules_and_data_pickle_at_their_own_size(model):
     data = data_for(model)
@@ -218,6 +215,10 @@ def test_an_estimator_is_fitted_anew_on_other_data(tmp_path):
         trainer_in(tmp_path, max_epochs=1).fit(module, loader)
         assert (module.model.predict(X) == labels).mean() > 0.7
 
+
+DDP = """
+import torch, spallbench as sb
+from pytorch_lightning import Callback, Trainer
 
 class Note(Callback):
     seen = []
